@@ -1,0 +1,69 @@
+"""The `btcheck` command: its subcommands, and what every failure turns into."""
+
+import sys
+from importlib import import_module
+from typing import Annotated
+
+import typer
+
+from btcheck import __version__
+from btcheck.model.errors import BtcheckError
+
+COMMANDS = ("fit", "audit", "gate", "verify", "search", "reproduce")
+
+
+def _show_version(wanted: bool) -> None:
+    if wanted:
+        print(f"btcheck {__version__}")
+        raise typer.Exit
+
+
+def _overview(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_show_version, help="Print the version.")
+    ] = False,
+) -> None:
+    """Bradley-Terry rankings with proved error bounds, and checks of theory and other code.
+
+    Exit status: 0 when all that was checked held, 1 when something is wrong or undecided,
+    2 when the command could not run or checked nothing.
+    """
+
+
+def _application(arguments: list[str]) -> typer.Typer:
+    app = typer.Typer(
+        add_completion=False,
+        no_args_is_help=True,
+        pretty_exceptions_enable=False,
+        rich_markup_mode=None,
+        context_settings={"help_option_names": ["-h", "--help"]},
+    )
+    app.callback()(_overview)
+    for name in [name for name in COMMANDS if name in arguments[:1]] or COMMANDS:
+        app.command(name)(getattr(import_module(f"btcheck.cli.{name}"), name))
+    return app
+
+
+def main(arguments: list[str] | None = None) -> None:
+    """Run a command. Always ends in SystemExit."""
+    arguments = sys.argv[1:] if arguments is None else arguments
+    try:
+        try:
+            _application(arguments)(arguments, prog_name="btcheck")
+        finally:
+            sys.stdout.flush()
+    except BrokenPipeError:
+        sys.stdout = None  # the reader has left; spare the interpreter a last failing flush
+        sys.exit(141)
+    except (BtcheckError, OSError) as error:
+        _fail(str(error))
+    except MemoryError:
+        _fail("out of memory; use a smaller input or a larger machine")
+
+
+def _fail(message: str) -> None:
+    from btcheck.report.terminal import tell
+
+    tell(f"btcheck: {message}")
+    sys.stdout = None if sys.stdout is sys.__stdout__ else sys.stdout  # it may be what failed
+    sys.exit(2)

@@ -1,0 +1,1 @@
+"""The float64 implementation, on numpy and scipy."""

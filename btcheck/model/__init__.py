@@ -1,0 +1,1 @@
+"""Comparison data, graphs and simulation: what every other layer builds on."""

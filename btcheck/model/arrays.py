@@ -1,0 +1,15 @@
+"""Names for the array types used throughout."""
+
+from collections.abc import Hashable
+from typing import Any, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+Floats: TypeAlias = NDArray[np.float64]
+Indices: TypeAlias = NDArray[np.integer[Any]]
+Mask: TypeAlias = NDArray[np.bool_]
+Label: TypeAlias = Hashable
+Column: TypeAlias = Any  # a list, a tuple, an array, or a pandas or polars Series
+
+ROUNDOFF = 2.0**-53  # the largest relative error of one float64 operation

@@ -1,0 +1,111 @@
+"""Turning columns of item labels into indices."""
+
+from collections.abc import Iterable, Sequence, Sized
+from contextlib import suppress
+from itertools import chain
+from typing import Any
+
+import numpy as np
+
+from btcheck.model.arrays import Column, Indices, Label
+from btcheck.model.errors import InputError
+
+
+def require_equal_lengths(**columns: Column) -> None:
+    for name, column in columns.items():
+        flat = isinstance(column, Sized) and getattr(column, "ndim", 1) == 1
+        if not flat or isinstance(column, str | bytes | set | dict):
+            raise InputError(f"{name} must be a list, array or Series with one entry per row")
+    if len({len(column) for column in columns.values()}) > 1:
+        lengths = ", ".join(f"{name} has {len(column)}" for name, column in columns.items())
+        raise InputError(f"the columns must have one entry per row, but {lengths}")
+
+
+def encode(
+    columns: dict[str, Column], items: Iterable[Label] | None = None
+) -> tuple[Sequence[Label], list[Indices]]:
+    """The labels, and each column as indices into them.
+
+    Without `items` the labels are sorted, if they can be, and may include unused integers.
+    """
+    if items is None or (isinstance(items, range) and items == range(len(items))):
+        encoded = _encode_integers(list(columns.values()), items)
+        if encoded is not None:
+            return encoded
+    lists = {name: _as_list(column) for name, column in columns.items()}
+    labels = _distinct(lists) if items is None else checked_items(items)
+    index = {label: position for position, label in enumerate(labels)}
+    codes: list[Indices] = []
+    for name, column in lists.items():
+        try:
+            codes.append(np.fromiter(map(index.__getitem__, column), np.intp, len(column)))
+        except KeyError as error:
+            raise InputError(f"{name} holds {error}, which is not in items; add it") from None
+    return labels, codes
+
+
+def checked_items(items: Iterable[Label]) -> Sequence[Label]:
+    if isinstance(items, range):
+        return items
+    labels = _as_list(items)
+    seen = set()
+    for label in labels:
+        if label in seen:
+            raise InputError(f"items lists {label!r} twice; give each item one name")
+        seen.add(label)
+    return labels
+
+
+def position_of(label: Label, index: dict[Label, int]) -> int:
+    if label not in index:
+        examples = ", ".join(repr(known) for known, _ in zip(index, range(3), strict=False))
+        raise InputError(f"there is no item {label!r}; use a label such as {examples}")
+    return index[label]
+
+
+def _encode_integers(
+    columns: list[Column], items: range | None
+) -> tuple[Sequence[Label], list[Indices]] | None:
+    if not all(hasattr(column, "dtype") and len(column) for column in columns):
+        return None
+    arrays = [np.asarray(column) for column in columns]
+    if any(array.dtype.kind not in "iu" or array.dtype != arrays[0].dtype for array in arrays):
+        return None
+    # Read as unsigned, a negative number is huge, so one pass finds both ends of the range.
+    top = max(int(array.view(array.dtype.str.replace("i", "u")).max()) for array in arrays)
+    room = 2 * len(arrays[0]) if items is None else len(items)
+    if top < min(room, 1 << (8 * arrays[0].itemsize - 1)):
+        return range(top + 1) if items is None else items, arrays
+    if items is not None:
+        return None
+    labels, codes = np.unique(np.concatenate(arrays), return_inverse=True)
+    return labels.tolist(), list(codes.reshape(len(arrays), -1))
+
+
+def _as_list(column: Column) -> list[Any]:
+    if isinstance(column, list):
+        return column
+    return np.asarray(column).tolist() if hasattr(column, "dtype") else list(column)  # type: ignore[no-any-return]
+
+
+def _distinct(columns: dict[str, list[Any]]) -> list[Any]:
+    try:
+        labels = list(dict.fromkeys(chain(*columns.values())))
+    except TypeError as error:
+        raise InputError(f"labels must be text, numbers or tuples ({error})") from None
+    if any(map(_is_missing, labels)):
+        name, row = next(
+            (name, row)
+            for name, column in columns.items()
+            for row, label in enumerate(column)
+            if _is_missing(label)
+        )
+        raise InputError(f"{name}[{row}] is missing; name the item or drop the row")
+    with suppress(TypeError):  # labels of mixed types keep their order of appearance
+        labels = sorted(labels)
+    return [label.item() if isinstance(label, np.generic) else label for label in labels]
+
+
+def _is_missing(label: Any) -> bool:
+    unequal = label != label  # true of NaN; pandas' NA answers with itself
+    return label is None or not isinstance(unequal, bool | np.bool_) or bool(unequal)

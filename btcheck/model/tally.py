@@ -1,0 +1,134 @@
+"""Summing rows of results into one arc per (winner, loser)."""
+
+import math
+from dataclasses import dataclass
+from fractions import Fraction
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from btcheck.model.arrays import ROUNDOFF, Floats, Indices, Mask
+
+_CHUNK = 1 << 16  # rows whose temporaries stay in cache
+_SHORT_SUM = 8  # longer sums of fractional counts are rounded once, by fsum
+
+
+@dataclass(frozen=True, eq=False)
+class Terms:
+    """The exact numbers that were added up: term k gives value[k] * share[k] to arc[k]."""
+
+    arc: Indices
+    value: NDArray[Any]
+    share: Floats
+
+
+@dataclass(frozen=True, eq=False)
+class Arcs:
+    """Who beat whom and how often, sorted by winner and then loser. Every count is positive."""
+
+    winner: Indices
+    loser: Indices
+    wins: Floats
+    unrounded: Terms | None = None  # None when `wins` is exact
+
+    @property
+    def relative_error(self) -> float:
+        """Bounds |wins - exact wins| / wins."""
+        return 0.0 if self.unrounded is None else (_SHORT_SUM + 1) * ROUNDOFF
+
+    def exact_wins(self) -> list[Fraction]:
+        if self.unrounded is None:
+            return [Fraction(count) for count in self.wins.tolist()]
+        terms = self.unrounded
+        totals = [Fraction(0)] * len(self.wins)
+        for arc, value, share in zip(
+            terms.arc.tolist(), terms.value.tolist(), terms.share.tolist(), strict=True
+        ):
+            totals[arc] += Fraction(value) * Fraction(share)
+        return totals
+
+    def restricted(self, keep: Mask) -> "Arcs":
+        """The arcs among the kept items, which are renumbered in order."""
+        number = np.cumsum(keep, dtype=np.int32) - 1
+        inside = keep[self.winner] & keep[self.loser]
+        terms = self.unrounded
+        if terms is not None:
+            used = inside[terms.arc]
+            new_arc = np.cumsum(inside) - 1
+            terms = Terms(new_arc[terms.arc[used]], terms.value[used], terms.share[used])
+        return Arcs(
+            number[self.winner[inside]], number[self.loser[inside]], self.wins[inside], terms
+        )
+
+
+def tally_games(n_items: int, winner: Indices, loser: Indices) -> tuple[Arcs, float]:
+    """Arcs from one row per game, and the number of self-comparisons left out."""
+    bits = max(n_items - 1, 1).bit_length()
+    cells = n_items << bits
+    if cells <= max(2 * len(winner), 4096):
+        step = max(_CHUNK, 4 * cells)
+        table = np.zeros(cells, np.intp)
+        for start in range(0, len(winner), step):
+            rows = slice(start, start + step)
+            table += np.bincount(_keys(winner[rows], loser[rows], bits, np.intp), minlength=cells)
+        keys = table.nonzero()[0]
+        wins = table[keys].astype(np.float64)
+    else:
+        keys = _keys(winner, loser, bits, np.uint32 if bits <= 16 else np.int64)
+        keys.sort()
+        keys, wins = _run_lengths(keys)
+    winner, loser = _ends(keys, bits)
+    alone = winner == loser
+    if not alone.any():
+        return Arcs(winner, loser, wins), 0.0
+    return Arcs(winner[~alone], loser[~alone], wins[~alone]), float(wins[alone].sum())
+
+
+def tally_counts(
+    winner: Indices, loser: Indices, rounded: Floats, exact: NDArray[Any], share: Floats
+) -> Arcs:
+    """Arcs from rows that each give `exact * share` wins, where a share is 1 or 1/2."""
+    rows = np.flatnonzero((rounded > 0) & (winner != loser))
+    keys = _keys(winner[rows], loser[rows], 32, np.int64)
+    order = np.argsort(keys)
+    rows = rows[order]
+    keys, lengths = _run_lengths(keys[order])
+    repeats = lengths.astype(np.intp)
+    arc = np.repeat(np.arange(len(keys)), repeats)
+    values = rounded[rows] * share[rows]
+    wins = np.bincount(arc, values, len(keys)).astype(np.float64, copy=False)
+    if exact.dtype != object and (len(keys) == len(rows) or _add_exactly(values)):
+        return Arcs(*_ends(keys, 32), wins)
+    ends = np.cumsum(repeats)
+    for long in np.flatnonzero(repeats > _SHORT_SUM):
+        wins[long] = math.fsum(values[ends[long] - repeats[long] : ends[long]].tolist())
+    return Arcs(*_ends(keys, 32), wins, Terms(arc, exact[rows], share[rows]))
+
+
+def _add_exactly(values: Floats) -> bool:
+    """Whether the values are whole or half numbers, small enough that no sum of them rounds."""
+    return bool(values.sum() < 2.0**51 and (np.rint(2 * values) == 2 * values).all())
+
+
+def _keys(winner: Indices, loser: Indices, bits: int, dtype: Any) -> Indices:
+    keys: Indices = np.left_shift(winner, bits, dtype=dtype, casting="unsafe")
+    np.bitwise_or(keys, loser, out=keys, dtype=dtype, casting="unsafe")
+    return keys
+
+
+def _ends(keys: Indices, bits: int) -> tuple[Indices, Indices]:
+    winner, loser = np.empty((2, len(keys)), np.int32)
+    np.right_shift(keys, bits, out=winner, casting="unsafe")
+    np.bitwise_and(keys, (1 << bits) - 1, out=loser, casting="unsafe")
+    return winner, loser
+
+
+def _run_lengths(keys: Indices) -> tuple[Indices, Floats]:
+    """The distinct values of a sorted array, and how often each occurs."""
+    fresh = np.ones(len(keys), bool)
+    np.not_equal(keys[1:], keys[:-1], out=fresh[1:])
+    repeated = np.flatnonzero(~fresh)
+    lengths = np.ones(len(keys) - len(repeated))
+    np.add.at(lengths, repeated - np.arange(1, len(repeated) + 1), 1.0)
+    return keys[fresh], lengths
