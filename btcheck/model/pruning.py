@@ -1,0 +1,85 @@
+"""Dropping items that have too few results, or that lie outside the largest strong group."""
+
+import numpy as np
+from scipy.sparse import csr_array
+
+from btcheck.model.arrays import Floats, Mask
+from btcheck.model.comparisons import Comparisons
+from btcheck.model.errors import InputError
+from btcheck.model.existence import group_numbers
+
+_SLACK = 2.0**-46  # sums of decimal counts round: 0.7 + 0.1 + 0.2 must still reach 1
+
+
+def in_largest_group(data: Comparisons) -> Mask:
+    """Marks the strongly connected group with most items; then most games; then listed first."""
+    if not data.n_items:
+        return np.zeros(0, bool)
+    group, arcs = group_numbers(data), data.arcs
+    inside = group[arcs.winner] == group[arcs.loser]
+    sizes = np.bincount(group)
+    games = np.bincount(group[arcs.winner[inside]], arcs.wins[inside], len(sizes))
+    leader = np.argmax(np.where(sizes == sizes.max(), games, -1.0)[group])
+    keep: Mask = group == group[leader]
+    return keep
+
+
+def largest_group(data: Comparisons) -> Comparisons:
+    """The games within the largest strongly connected group."""
+    return _keep(data, in_largest_group(data))
+
+
+def prune(
+    data: Comparisons,
+    *,
+    min_wins: float = 0,
+    min_losses: float = 0,
+    min_games: float = 0,
+    largest_group: bool = False,
+) -> Comparisons:
+    """Drop items below a minimum, then those outside the largest group, until nothing changes.
+
+    Only games between items that remain count. A tie is half a win and half a loss.
+    """
+    least = {"min_wins": min_wins, "min_losses": min_losses, "min_games": min_games}
+    for name, minimum in least.items():
+        if not minimum >= 0:
+            raise InputError(f"{name} must be 0 or more, not {minimum}")
+    while True:
+        before = data.n_items
+        if any(least.values()):
+            data = _keep(data, _peel(data, np.array(list(least.values()), dtype=np.float64)))
+        if largest_group:
+            data = _keep(data, in_largest_group(data))
+        if data.n_items == before:
+            return data
+
+
+def _keep(data: Comparisons, keep: Mask) -> Comparisons:
+    return data if keep.all() else data.subset(keep)
+
+
+def _peel(data: Comparisons, least: Floats) -> Mask:
+    """The items that keep the least wins, losses and games. Each arc is visited at most twice."""
+    n, arcs = data.n_items, data.arcs
+    wins, losses = np.bincount(arcs.winner, arcs.wins, n), np.bincount(arcs.loser, arcs.wins, n)
+    totals = np.stack([wins, losses, wins + losses], axis=1)
+    spare = totals * (1 + _SLACK) - least
+    keep: Mask = (spare >= 0).all(axis=1)
+    if keep.all():
+        return keep
+    # Row i says what the others lose when i leaves: column 2j wins of j, 2j + 1 losses of j.
+    leaver = np.concatenate([arcs.loser, arcs.winner])
+    column = np.concatenate([2 * arcs.winner, 2 * arcs.loser + 1])
+    owed = csr_array((np.tile(arcs.wins, 2), (leaver, column)), shape=(n, 2 * n))
+    leaving = np.flatnonzero(~keep)
+    while len(leaving):
+        starts, stops = owed.indptr[leaving], owed.indptr[leaving + 1]
+        lengths = stops - starts
+        entries = np.arange(lengths.sum()) + np.repeat(stops - lengths.cumsum(), lengths)
+        other, side = np.divmod(owed.indices[entries], 2)
+        np.subtract.at(spare, (other, side), owed.data[entries])
+        np.subtract.at(spare[:, 2], other, owed.data[entries])
+        leaving = np.unique(other[keep[other] & (spare[other] < 0).any(axis=1)])
+        keep[leaving] = False
+    return keep
