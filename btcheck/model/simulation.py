@@ -1,0 +1,74 @@
+"""Drawing the results of games from the Bradley-Terry model."""
+
+from functools import cached_property
+
+import numpy as np
+from numpy.typing import ArrayLike
+from scipy.special import expit
+
+from btcheck.model.arrays import Floats, Indices
+from btcheck.model.comparisons import Comparisons
+from btcheck.model.errors import InputError
+from btcheck.model.families import Seed, generator
+from btcheck.model.graph import Graph
+from btcheck.model.tally import Arcs
+
+
+def simulate(graph: Graph, utilities: ArrayLike, seed: Seed = 0) -> Comparisons:
+    """Play `graph.weight` games on each edge. The items are 0 to n - 1, in that order."""
+    return Simulator(graph, utilities).draw(seed)
+
+
+class Simulator:
+    """A design and its true utilities, prepared once for many draws."""
+
+    def __init__(self, graph: Graph, utilities: ArrayLike) -> None:
+        self.graph = graph
+        self.utilities = checked_utilities(utilities, graph.n_items)
+        games = graph.weight
+        for edge in np.flatnonzero(~((games == np.rint(games)) & (games > 0) & (games < 2**53)))[
+            :1
+        ]:
+            raise InputError(
+                f"items {graph.first[edge]} and {graph.second[edge]} are to play {games[edge]} "
+                "games; give each edge a whole number of games, from 1 to 2**53 - 1"
+            )
+        self.chance: Floats = expit(self.utilities[graph.first] - self.utilities[graph.second])
+        self._single_games = bool((games == 1).all())
+
+    def wins(self, seed: Seed) -> Floats:
+        """One draw of the wins of `graph.first` on each edge."""
+        random = generator(seed)
+        if self._single_games:  # several times faster than the binomial sampler
+            return (random.random(len(self.chance)) < self.chance).astype(np.float64)
+        return random.binomial(self.graph.weight.astype(np.int64), self.chance).astype(np.float64)
+
+    def comparisons(self, wins: Floats) -> Comparisons:
+        """The data in which `graph.first` won `wins` of each edge's games."""
+        order, winner, loser = self._possible_arcs
+        counts = np.concatenate([wins, self.graph.weight - wins])[order]
+        won = np.flatnonzero(counts > 0)
+        return Comparisons(range(self.graph.n_items), Arcs(winner[won], loser[won], counts[won]))
+
+    def draw(self, seed: Seed) -> Comparisons:
+        return self.comparisons(self.wins(seed))
+
+    @cached_property
+    def _possible_arcs(self) -> tuple[Indices, Indices, Indices]:
+        """Both directions of each edge, sorted once so that no draw has to sort."""
+        winner = np.concatenate([self.graph.first, self.graph.second]).astype(np.int32)
+        loser = np.concatenate([self.graph.second, self.graph.first]).astype(np.int32)
+        order = np.argsort(winner.astype(np.int64) * self.graph.n_items + loser)
+        return order, winner[order], loser[order]
+
+
+def checked_utilities(utilities: ArrayLike, n_items: int) -> Floats:
+    try:
+        values = np.array(utilities, dtype=np.float64)
+    except (TypeError, ValueError):
+        raise InputError("utilities must be a flat list of numbers, one per item") from None
+    if values.shape != (n_items,):
+        raise InputError(f"give {n_items} utilities, one per item; got shape {values.shape}")
+    for item in np.flatnonzero(~np.isfinite(values))[:1]:
+        raise InputError(f"utilities[{item}] is {values[item]}; give a finite number")
+    return values
