@@ -1,0 +1,124 @@
+"""`fit`: the maximum-likelihood utilities, with a proved bound on their error."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import TYPE_CHECKING, Literal
+
+import numpy as np
+
+from btcheck.fast.iterate import centred
+from btcheck.fast.newton import Work, newton
+from btcheck.model.arrays import Column, Floats, Label
+from btcheck.model.comparisons import Comparisons
+from btcheck.model.errors import CertificationError, InputError
+from btcheck.model.existence import require_mle, require_problem
+from btcheck.model.graph import Graph
+
+if TYPE_CHECKING:
+    from btcheck.fast.inference import Difference, Inference
+    from btcheck.fast.network import Network
+
+# On data this small, digits past the tolerance cost milliseconds, so a fit tries for them.
+_CHEAP_ARCS = 100_000
+_CHEAP_GOAL = 1e-10
+
+
+@dataclass(frozen=True, eq=False)
+class Fit:
+    """Centred natural-log utilities, in the order of `items`.
+
+    Proved: no difference of two utilities is further than `error_bound` from the exact optimum's.
+    """
+
+    data: Comparisons
+    utilities: Floats
+    error_bound: float
+    ridge: float
+    work: Work
+
+    @property
+    def items(self) -> tuple[Label, ...]:
+        return self.data.items
+
+    @cached_property
+    def network(self) -> Network:
+        """The comparison graph weighted by Fisher information, games times p(1 - p)."""
+        from btcheck.fast.network import Network
+
+        pairs = self.data.pairs
+        odds = np.exp(-np.abs(self.utilities[pairs.first] - self.utilities[pairs.second]))
+        weight = pairs.games * odds / (1 + odds) ** 2
+        kept = weight > 0  # it underflows across a gap of about 700
+        graph = Graph(self.data.n_items, pairs.first[kept], pairs.second[kept], weight[kept])
+        return Network.from_graph(graph, self.items)
+
+    @cached_property
+    def inference(self) -> Inference:
+        from btcheck.fast.inference import Inference
+
+        return Inference(self)
+
+    def difference(
+        self, a: Label, b: Label, level: float = 0.95, debias: bool = True
+    ) -> Difference:
+        """An estimate of u[a] - u[b], with its standard error and confidence interval."""
+        return self.inference.difference(a, b, level, debias)
+
+    def standard_errors(
+        self, anchor: Label | None = None, kind: Literal["fisher", "sandwich"] | None = None
+    ) -> Floats:
+        """Of the centred utilities, or of their differences from `anchor`."""
+        return self.inference.standard_errors(anchor, kind)
+
+
+def fit(
+    data: Comparisons, ridge: float = 0.0, *, tolerance: float = 1e-6, start: Column | None = None
+) -> Fit:
+    """Minimise the negative log-likelihood plus (ridge / 2) |u|², starting from `start` if given.
+
+    Raises NoMLEError if there is no optimum, and CertificationError rather than return an answer
+    whose error is not proved to be within `tolerance`.
+    """
+    require_problem(data, ridge)
+    if not 0 < tolerance < np.inf:
+        raise InputError(f"the tolerance must be positive and finite, not {tolerance}")
+    ridge = float(ridge)
+    guess = None if start is None else checked_utilities(data, start, "start")
+    cheap = len(data.arcs.wins) <= _CHEAP_ARCS
+    goal = min(tolerance / 2, _CHEAP_GOAL if cheap else 1e-3)
+    with np.errstate(all="ignore"):  # an overflow or a NaN leaves the bound infinite
+        attempt = newton(data, ridge, goal, guess)
+        if attempt.bound > min(tolerance / 2, 10 * goal if data.n_items <= 400 else 1e-3):
+            from btcheck.fast.careful import careful_newton
+
+            if not ridge:
+                require_mle(data)
+            attempt = careful_newton(data, ridge, goal, attempt)
+        utilities, centring_error = centred(attempt.point.high)
+    bound = (attempt.bound + centring_error) * (1 + 1e-15)
+    if not bound <= tolerance:
+        raise CertificationError(
+            f"the error could be proved only to be at most {bound:.1e}, above the tolerance of "
+            f"{tolerance:g}; raise the tolerance, or use btcheck.reference.fit for more digits"
+        )
+    utilities.flags.writeable = False  # the bound is about these very numbers
+    return Fit(data, utilities, bound, ridge, attempt.work)
+
+
+def checked_utilities(data: Comparisons, utilities: Column, name: str) -> Floats:
+    try:
+        values = np.array(utilities, dtype=np.float64)
+    except (TypeError, ValueError, OverflowError):
+        raise InputError(f"{name} must be numbers, in the order of data.items") from None
+    if values.shape != (data.n_items,):
+        raise InputError(
+            f"{name} has shape {values.shape}; give one number for each of the "
+            f"{data.n_items} items, in the order of data.items"
+        )
+    for position in np.flatnonzero(~np.isfinite(values))[:1]:
+        raise InputError(
+            f"{name} is {values[position]} for item {data.items[position]!r}; give finite numbers"
+        )
+    return values

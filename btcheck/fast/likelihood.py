@@ -1,0 +1,84 @@
+"""The score and curvature of the likelihood, arc by arc."""
+
+import numpy as np
+
+from btcheck.fast.edges import Edges, Piece
+from btcheck.fast.iterate import Point
+from btcheck.fast.rounding import EXP_ERROR, coarse_part, grid_shift
+from btcheck.model.arrays import ROUNDOFF, Floats
+from btcheck.model.comparisons import Comparisons
+
+GAP_LIMIT = 300.0  # gaps are clipped here, so that no flow or conductance underflows
+
+
+class Likelihood:
+    """After `evaluate`, holds for each arc with w wins across a gap x
+
+    - `flow`, w σ(-x), which the score gains at the winner and loses at the loser, and
+    - `conductance`, w σ'(x),
+
+    both within a factor 1 ± `relative_error` of their values at the clipped gap.
+    """
+
+    def __init__(self, data: Comparisons, ridge: float) -> None:
+        self.arcs = data.arcs
+        self.ridge = ridge
+        self.edges = Edges(data.n_items, data.arcs.winner, data.arcs.loser)
+        self.wins, self.losses = self.edges.sums(data.arcs.wins)
+        self.flow, self.conductance = np.empty((2, len(self.edges)))
+
+    def evaluate(self, point: Point) -> None:
+        self.point = point
+        reach = float(np.abs(point.high).max())
+        # With a moderate range, one exponential per item replaces one per arc.
+        strength = np.exp(point.high) if reach <= GAP_LIMIT / 2 else None
+
+        def evaluate_piece(piece: Piece) -> float:
+            largest_gap = 0.0
+            if strength is not None:
+                odds = piece.at_tails(strength)
+                odds /= piece.at_heads(strength)
+            else:
+                gap = piece.drops(point.high)
+                gap += piece.drops(point.low)
+                gap.clip(-GAP_LIMIT, GAP_LIMIT, out=gap)
+                largest_gap = max(gap.max(initial=0), -gap.min(initial=0))
+                odds = np.exp(gap, out=gap)
+            total = odds + 1
+            flow = np.divide(self.arcs.wins[piece.edges], total, out=self.flow[piece.edges])
+            odds /= total
+            np.multiply(flow, odds, out=self.conductance[piece.edges])
+            return largest_gap
+
+        largest_gap = max(self.edges.map(evaluate_piece))
+        if strength is not None:
+            odds_error = 2 * EXP_ERROR + ROUNDOFF * (1 + 2 * reach)
+        else:
+            odds_error = EXP_ERROR + ROUNDOFF * (2 * largest_gap + 5 * ROUNDOFF * reach)
+        self.relative_error = odds_error + 5 * ROUNDOFF + self.arcs.relative_error
+
+    def score(self) -> Floats:
+        gained, lost = self.edges.sums(self.flow)
+        gained -= lost
+        return gained - self.ridge * self.point.high if self.ridge else gained
+
+    def accurate_score(self) -> tuple[Floats, float]:
+        """The score, and a bound on the total over items of the error made in summing it.
+
+        This uses up `flow`.
+        """
+        shift = grid_shift(max(self.wins.max(), self.losses.max()))
+        coarse = np.empty_like(self.flow)
+
+        def split(piece: Piece) -> None:
+            coarse[piece.edges] = part = coarse_part(self.flow[piece.edges], shift)
+            self.flow[piece.edges] -= part
+
+        self.edges.map(split)
+        score = np.subtract(*self.edges.sums(coarse))
+        if self.ridge:
+            score -= self.ridge * self.point.high
+        score += np.subtract(*self.edges.sums(self.flow))
+        remainders = 2 * len(self.edges) * ROUNDOFF * shift
+        longest_sum = self.edges.n_vertices + 1
+        return score, ROUNDOFF * (longest_sum * remainders + 2 * np.abs(score).sum())

@@ -1,0 +1,59 @@
+"""Spanning trees, and sums along them in a logarithmic number of array passes."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.sparse import csr_array
+from scipy.sparse.csgraph import breadth_first_order, minimum_spanning_tree
+
+from btcheck.model.arrays import Floats, Indices
+
+
+class Tree:
+    """Vertices 0 to n - 1 hanging from a root numbered n. A tree edge is named by its child."""
+
+    def __init__(self, parent: Indices) -> None:
+        self.parent = parent
+        root = len(parent)
+        self._jumps = []  # the k-th leads to the ancestor 2**k steps up, or to the root
+        jump = np.append(parent, root).astype(np.intp, copy=False)
+        while jump.min() < root:
+            self._jumps.append(jump)
+            jump = jump[jump]
+
+    @property
+    def depth_bound(self) -> int:
+        """The depth of the tree, rounded up to a power of two."""
+        return 1 << len(self._jumps)
+
+    def subtree_sums(self, values: NDArray[Any]) -> NDArray[Any]:
+        """For each vertex, the sum over it and its descendants."""
+        sums = _with_root(values)
+        for jump in self._jumps:
+            np.add.at(sums, jump, sums.copy())
+        return sums[:-1]
+
+    def path_sums(self, values: NDArray[Any]) -> NDArray[Any]:
+        """For each vertex, the sum over it and its ancestors."""
+        sums = _with_root(values)
+        for jump in self._jumps:
+            sums += sums[jump]
+        return sums[:-1]
+
+
+def _with_root(values: NDArray[Any]) -> NDArray[Any]:
+    extended = np.zeros((len(values) + 1, *values.shape[1:]), values.dtype)
+    extended[:-1] = values
+    return extended
+
+
+def strongest_tree(n_vertices: int, first: Indices, second: Indices, strength: Floats) -> Tree:
+    """A maximum spanning tree of a connected graph, rooted at its last vertex."""
+    length = strength.max() - strength + 1  # csgraph reads a zero as no edge
+    ends = first.astype(np.int32), second.astype(np.int32)
+    graph = csr_array((length, ends), shape=(n_vertices, n_vertices))
+    _, parent = breadth_first_order(minimum_spanning_tree(graph), n_vertices - 1, directed=False)
+    if parent[:-1].min() < 0:
+        raise ValueError("a disconnected graph has no spanning tree")
+    return Tree(parent[:-1])
