@@ -1,0 +1,5 @@
+"""The slow twin of `btcheck.fast`: the same quantities to any precision, sharing no numerics."""
+
+from btcheck.reference.network import Network
+
+__all__ = ["Network"]
