@@ -120,11 +120,12 @@ class Edges:
             return np.bincount(self.tail, weights, n), np.bincount(self.head, weights, n)  # type: ignore[return-value]
         return self._products(weights, np.ones(n))
 
-    def neighbour_sums(self, weights: Floats, values: Floats) -> Floats:
-        """The symmetric weighted adjacency matrix times `values`."""
-        forward, backward = self._products(weights, values)
+    def laplacian_times(self, weights: Floats, diagonal: Floats, vector: Floats) -> Floats:
+        forward, backward = self._products(weights, vector)
         forward += backward
-        return forward
+        product = np.multiply(diagonal, vector, out=backward)
+        product -= forward
+        return product
 
 
 def side_by_side(work: Callable[[Part], Result], parts: Sequence[Part]) -> list[Result]:

@@ -1,39 +1,13 @@
-"""Exact and approximate inverses of a grounded Laplacian, and the choice among them."""
-
-from collections.abc import Callable
-from typing import Any, Protocol
+"""Exact inverses of a grounded Laplacian, each suited to one shape of graph."""
 
 import numpy as np
 from scipy.linalg import lapack
 from scipy.sparse import dia_array
-from scipy.sparse.csgraph import reverse_cuthill_mckee
+from scipy.sparse.linalg import splu
 
+from btcheck.fast.conjugate import Operator
 from btcheck.fast.edges import Edges
 from btcheck.model.arrays import Floats, Indices
-
-Inverse = Callable[[Floats], Floats]
-
-_DENSE_LIMIT = 1200
-_BAND_ENTRIES_PER_EDGE = 12
-
-
-class Method(Protocol):
-    name: str
-
-    def prepare(self, conductance: Floats, diagonal: Floats) -> Inverse: ...
-
-
-def choose(edges: Edges, dense: bool) -> Method:
-    n = edges.n_vertices
-    if dense:
-        return Dense(edges)
-    pattern = edges.matrix(np.ones(len(edges), np.int8))
-    position = np.empty(n, np.intp)
-    position[reverse_cuthill_mckee(pattern + pattern.T, symmetric_mode=True)] = np.arange(n)
-    width = max(edges.map(lambda piece: np.abs(piece.drops(position)).max(initial=0)))
-    if n * width <= _BAND_ENTRIES_PER_EDGE * len(edges) and 3 * width < n:
-        return Banded(edges, position, int(width))
-    return Dense(edges) if n <= _DENSE_LIMIT else Multigrid(edges)
 
 
 def _require_definite(info: int) -> None:
@@ -45,12 +19,13 @@ class Dense:
     name = "dense"
 
     def __init__(self, edges: Edges) -> None:
-        low = np.minimum(edges.tail, edges.head)
+        low = np.minimum(edges.tail, edges.head, dtype=np.intp)
         self._cells = low * edges.n_vertices + np.maximum(edges.tail, edges.head)
 
-    def prepare(self, conductance: Floats, diagonal: Floats) -> Inverse:
+    def prepare(self, conductance: Floats, leak: Floats, diagonal: Floats) -> Operator:
         n = len(diagonal)
-        cells = np.bincount(self._cells, -conductance, n * n)
+        cells = np.zeros(n * n)
+        np.subtract.at(cells, self._cells, conductance)
         cells[:: n + 1] = diagonal
         factor, info = lapack.dpotrf(cells.reshape(n, n).T, lower=1, clean=0, overwrite_a=1)
         _require_definite(info)
@@ -65,7 +40,7 @@ class Banded:
         tail, head = position[edges.tail], position[edges.head]
         self._cells = np.minimum(tail, head) * self._height + np.abs(tail - head)
 
-    def prepare(self, conductance: Floats, diagonal: Floats) -> Inverse:
+    def prepare(self, conductance: Floats, leak: Floats, diagonal: Floats) -> Operator:
         cells = np.bincount(self._cells, -conductance, len(diagonal) * self._height)
         band = cells.reshape(len(diagonal), self._height).T
         band[0, self._position] = diagonal
@@ -81,15 +56,21 @@ class Banded:
         return solve
 
 
-class Multigrid:
-    name = "multigrid"
+class Sparse:
+    """For graphs that are nearly trees, where elimination adds almost no edges."""
+
+    name = "sparse"
 
     def __init__(self, edges: Edges) -> None:
         self._edges = edges
 
-    def prepare(self, conductance: Floats, diagonal: Floats) -> Inverse:
-        import pyamg
-
+    def prepare(self, conductance: Floats, leak: Floats, diagonal: Floats) -> Operator:
         half = self._edges.matrix(conductance)
-        matrix: Any = (dia_array((diagonal, 0), shape=half.shape) - half - half.T).tocsr()
-        return pyamg.smoothed_aggregation_solver(matrix, max_coarse=500).aspreconditioner().matvec
+        matrix = (dia_array((diagonal, 0), shape=half.shape) - half - half.T).tocsc()
+        try:
+            # COLAMD, since the minimum-degree orderings take quadratic time on hubs.
+            factor = splu(matrix, "COLAMD", diag_pivot_thresh=0, relax=1, panel_size=1)
+        except RuntimeError as error:
+            raise np.linalg.LinAlgError(error) from error
+        solve: Operator = factor.solve
+        return solve

@@ -1,24 +1,37 @@
 """Solving Laplacian systems, by a method chosen from how the graph behaves."""
 
 import math
-from collections.abc import Callable
+from typing import Protocol
 
 import numpy as np
+from scipy.sparse.csgraph import reverse_cuthill_mckee
 
-from btcheck.fast import factorisations
+from btcheck.fast.conjugate import Operator, improve
+from btcheck.fast.factorisations import Banded, Dense, Sparse
+from btcheck.fast.multigrid import Multigrid
 from btcheck.fast.edges import Edges
 from btcheck.model.arrays import Floats
 from btcheck.model.errors import CertificationError
 from btcheck.model.graph import Graph
 
 _ALWAYS_DENSE = 150
-_JACOBI_STEPS_PER_DIGIT = 25
-_STEPS_BEFORE_REFRESH = 12
+_DENSE_LIMIT = 1200
+_BAND_ENTRIES_PER_EDGE = 12
+_FEW_CYCLES = 1000
+_JACOBI_STEPS_PER_DIGIT = 20
+_STEPS_BEFORE_REFRESH = 20
 _MAX_STEPS = 1000
 
 
 class SolveError(CertificationError):
     """float64 cannot solve this system in the basis of vertices."""
+
+
+class Method(Protocol):
+    name: str
+
+    def prepare(self, conductance: Floats, leak: Floats, diagonal: Floats) -> Operator:
+        """An inverse of the Laplacian in which each vertex has conductance `leak` to ground."""
 
 
 class LaplacianSolver:
@@ -36,8 +49,8 @@ class LaplacianSolver:
         self.factorisations = 0
         self._dense = edges.n_vertices <= _ALWAYS_DENSE
         self._diagonal_serves = not (deep or self._dense)
-        self._method: factorisations.Method | None = None
-        self._inverse: Callable[[Floats], Floats] | None = None
+        self._method: Method | None = None
+        self._inverse: Operator | None = None
         self._fresh = False
 
     @classmethod
@@ -59,8 +72,7 @@ class LaplacianSolver:
 
     def multiply(self, vector: Floats) -> Floats:
         self.products += 1
-        product = self.edges.neighbour_sums(self.conductance, vector)
-        return np.subtract(self.diagonal * vector, product, out=product)
+        return self.edges.laplacian_times(self.conductance, self.diagonal, vector)
 
     def solve(self, injected: Floats, tolerance: float = 1e-10) -> Floats:
         """The centred solution. `tolerance` is on the relative preconditioned residual.
@@ -78,66 +90,49 @@ class LaplacianSolver:
     def _iterate(self, residual: Floats, tolerance: float) -> Floats:
         solution = np.zeros_like(residual)
         digits = max(-math.log10(tolerance), 1)
+
+        def converges(precondition: Operator, steps: float) -> bool:
+            return improve(self.multiply, precondition, solution, residual, tolerance, int(steps))
+
         if self._diagonal_serves:
-            steps = int(_JACOBI_STEPS_PER_DIGIT * digits)
-            if self._improve(solution, residual, lambda r: r / self.diagonal, tolerance, steps):
+            if converges(lambda r: r / self.diagonal, _JACOBI_STEPS_PER_DIGIT * digits):
                 return solution
             self._diagonal_serves = False
-        if self._inverse is not None and not self._fresh:
-            steps = int(_STEPS_BEFORE_REFRESH * digits)
-            if self._improve(solution, residual, self._inverse, tolerance, steps):
-                return solution
-        if self._improve(solution, residual, self._refreshed_inverse(), tolerance, _MAX_STEPS):
+        stale = None if self._fresh else self._inverse
+        if stale is not None and converges(stale, _STEPS_BEFORE_REFRESH * digits):
+            return solution
+        if converges(self._refreshed_inverse(), _MAX_STEPS):
             return solution
         raise SolveError("the linear solver did not converge; prune the graph's weakest links")
 
-    def _refreshed_inverse(self) -> Callable[[Floats], Floats]:
+    def _refreshed_inverse(self) -> Operator:
         if self._inverse is None or not self._fresh:
-            self._method = self._method or factorisations.choose(self.edges, self._dense)
-            diagonal = self.diagonal.copy()
+            self._method = self._method or _choose_method(self.edges)
+            leak, diagonal = np.full(len(self.diagonal), self.ridge), self.diagonal.copy()
             hub = diagonal.argmax()
             if self.ridge * len(diagonal) <= 1e-10 * diagonal[hub]:
-                diagonal[hub] *= 2  # grounding one vertex only shifts the solution
-            self._inverse = None  # let go of the old factor before making the new one
+                leak[hub] += diagonal[hub]  # grounding one vertex only shifts the solution
+                diagonal[hub] *= 2
             try:
-                self._inverse = self._method.prepare(self.conductance, diagonal)
+                self._inverse = self._method.prepare(self.conductance, leak, diagonal)
             except np.linalg.LinAlgError as error:
                 raise SolveError("the weights span too many orders of magnitude") from error
             self.factorisations += 1
             self._fresh = True
         return self._inverse
 
-    def _improve(
-        self,
-        solution: Floats,
-        residual: Floats,
-        precondition: Callable[[Floats], Floats],
-        tolerance: float,
-        steps: int,
-    ) -> bool:
-        """Conjugate gradients in place, so that a stalled run hands its progress on."""
-        direction = precondition(residual)
-        size = _dot(residual, direction)
-        goal = size * tolerance**2
-        if size == 0:
-            return True
-        for _ in range(steps):
-            image = self.multiply(direction)
-            curvature = _dot(direction, image)
-            if not curvature > 0:
-                return False
-            image *= size / curvature
-            residual -= image
-            solution += np.multiply(direction, size / curvature, out=image)
-            preconditioned = precondition(residual)
-            previous, size = size, _dot(residual, preconditioned)
-            if abs(size) <= goal:
-                return True
-            direction *= size / previous
-            direction += preconditioned
-        return False
 
-
-def _dot(left: Floats, right: Floats) -> float:
-    # Not BLAS: its threads would spin on the core that the passes over the edges need.
-    return float(np.einsum("i,i", left, right))
+def _choose_method(edges: Edges) -> Method:
+    n = edges.n_vertices
+    if n <= _ALWAYS_DENSE:
+        return Dense(edges)
+    pattern = edges.matrix(np.ones(len(edges), np.int8))
+    pattern = pattern + pattern.T
+    position = np.empty(n, np.intp)
+    position[reverse_cuthill_mckee(pattern, symmetric_mode=True)] = np.arange(n)
+    width = int(max(edges.map(lambda piece: np.abs(piece.drops(position)).max(initial=0))))
+    if n * width <= _BAND_ENTRIES_PER_EDGE * len(edges) and 3 * width < n:
+        return Banded(edges, position, width)
+    if pattern.nnz // 2 <= n + _FEW_CYCLES:
+        return Sparse(edges)
+    return Dense(edges) if n <= _DENSE_LIMIT else Multigrid(edges)

@@ -1,0 +1,143 @@
+"""Seeded games to time solvers on: one row per game, as integer winners and losers."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.special import expit
+
+from btcheck import Comparisons
+from btcheck.model import families
+from btcheck.model.existence import group_numbers
+
+
+@dataclass(frozen=True)
+class Games:
+    n_items: int
+    winners: np.ndarray
+    losers: np.ndarray
+
+    def comparisons(self) -> Comparisons:
+        return Comparisons.from_pairs(self.winners, self.losers)
+
+
+def _play(rng, utilities, a, b, *, split=False) -> Games:
+    """One game per row, on shuffled labels, cut to the largest strongly connected group.
+
+    `split` adds a win each way on every row, for graphs that one game per edge would shatter.
+    """
+    a, b = a[a != b], b[a != b]
+    a_wins = rng.random(len(a)) < expit(utilities[a] - utilities[b])
+    winners, losers = np.where(a_wins, a, b), np.where(a_wins, b, a)
+    if split:
+        winners, losers = np.concatenate([winners, a, b]), np.concatenate([losers, b, a])
+    groups = group_numbers(Comparisons.from_pairs(winners, losers, items=range(len(utilities))))
+    kept = groups == np.bincount(groups).argmax()
+    label = np.zeros(len(kept), np.int64)
+    label[kept] = rng.permutation(kept.sum())
+    rows = rng.permutation(np.flatnonzero(kept[winners] & kept[losers]))
+    return Games(int(kept.sum()), label[winners[rows]], label[losers[rows]])
+
+
+def _on_graph(rng, graph) -> Games:
+    return _play(rng, rng.normal(0, 0.5, graph.n_items), graph.first, graph.second, split=True)
+
+
+def _near(rng, n, games, reach):
+    a = rng.integers(n, size=games)
+    b = a + rng.integers(1, reach + 1, size=games)
+    return a[b < n], b[b < n]
+
+
+def league(rng, n=20):
+    return _play(rng, rng.normal(0, 0.6, n), *np.nonzero(1 - np.eye(n)))
+
+
+def arena(rng, n=200):
+    popularity = rng.lognormal(0, 1, n)
+    a, b = rng.choice(n, (2, 10_000 * n), p=popularity / popularity.sum())
+    return _play(rng, rng.normal(0, 0.7, n), a, b)
+
+
+def er(rng, n=16_384, games_per_item=48):
+    return _play(rng, rng.uniform(-1, 1, n), *rng.integers(n, size=(2, games_per_item * n)))
+
+
+def big(rng, n=1_000_000):
+    return er(rng, n, games_per_item=20)
+
+
+def ladder(rng, n=50_000):
+    return _play(rng, -0.002 * np.arange(n), *_near(rng, n, 30 * n, 100))
+
+
+def ladder_with_shortcuts(rng, n=50_000):
+    a, b = np.hstack([_near(rng, n, 30 * n, 100), rng.integers(n, size=(2, n // 250))])
+    return _play(rng, -10 * np.arange(n) / n, a, b)
+
+
+def grid_2d(rng, n=1_000_000):
+    return _on_graph(rng, families.grid(*[round(n ** (1 / 2))] * 2))
+
+
+def grid_3d(rng, n=216_000):
+    return _on_graph(rng, families.grid(*[round(n ** (1 / 3))] * 3))
+
+
+def path(rng, n=1_000_000):
+    return _on_graph(rng, families.path(n))
+
+
+def two_hubs(rng, n=1_000_000):
+    return _on_graph(rng, families.complete_bipartite(2, n - 2))
+
+
+def tree(rng, n=1_000_000):
+    child = np.arange(1, n)
+    return _play(rng, rng.normal(0, 0.5, n), child, rng.integers(child), split=True)
+
+
+def power_law(rng, n=200_000):
+    popularity = np.arange(1, n + 1) ** -0.8
+    a, b = rng.choice(n, (2, 10 * n), p=popularity / popularity.sum())
+    return _play(rng, rng.normal(0, 0.5, n), a, b)
+
+
+def clusters(rng, n=100_000, size=100):
+    """Clusters joined by single games: one to the next in a ring, and two at random."""
+    inside = rng.integers(size, size=(2, 15 * n)) + size * rng.integers(n // size, size=15 * n)
+    utilities = rng.normal(0, 0.3, n)
+    starts = np.arange(0, n - size + 1, size)
+    ring = np.stack([starts, np.roll(starts, 1) + 1])
+    across = rng.integers(n, size=(2, 2 * len(starts)))
+    return _play(rng, utilities, *np.hstack([inside, ring, across]))
+
+
+def eras(rng, n=100_000):
+    """Players with careers of varied length, who meet others active at the same time."""
+    career = rng.lognormal(0, 0.8, n) * 400
+    player = rng.choice(n, 30 * n, p=career / career.sum())
+    by_time = player[np.argsort(player + career[player] * rng.uniform(-1, 1, len(player)))]
+    return _play(rng, rng.normal(0, 0.6, n), by_time[::2], by_time[1::2])
+
+
+WORKLOADS = {make.__name__: make for make in (league, arena, er, ladder, big)}
+SHAPES = {
+    make.__name__: make
+    for make in (
+        grid_2d,
+        grid_3d,
+        path,
+        tree,
+        two_hubs,
+        power_law,
+        clusters,
+        ladder_with_shortcuts,
+        eras,
+    )
+}
+
+
+def generate(name: str, n: int | None = None, seed: int = 0) -> Games:
+    make = (WORKLOADS | SHAPES)[name]
+    rng = np.random.default_rng(seed)
+    return make(rng) if n is None else make(rng, n)
