@@ -1,0 +1,86 @@
+"""Ready-made targets for other libraries. None of the libraries is a dependency of btcheck.
+
+Each method comes with its default settings, and as NAME-tuned with the best ones found.
+"""
+
+import shutil
+from dataclasses import dataclass
+from importlib import metadata
+from pathlib import Path
+
+from btcheck.gate.targets import PythonTarget, Target
+from btcheck.model.errors import InputError
+
+
+@dataclass(frozen=True)
+class Adapter:
+    library: str  # as it is installed
+    entry: str  # module:function in this package
+    settings: str
+
+    def target(self) -> Target:
+        try:
+            version = metadata.version(self.library)
+        except metadata.PackageNotFoundError:
+            raise InputError(
+                f"{self.library} is not installed; pip install {self.library}"
+            ) from None
+        return PythonTarget(f"{__name__}.{self.entry}", Path.cwd(), version)
+
+
+class RAdapter(Adapter):
+    """Here `entry` is the script and its arguments."""
+
+    def target(self) -> Target:
+        if not shutil.which("Rscript"):
+            raise InputError(f"Rscript is not on the PATH; install R, {self.library} and jsonlite")
+        script, *arguments = self.entry.split()
+        command = ["Rscript", str(Path(__file__).with_name(script)), *arguments]
+        declared = {
+            "fractional": True,
+            "huge": True,
+            "standard_errors": "fisher",
+            "anchor": "first",
+        }
+        return Target(command, Path.cwd(), keep_alive=True, declared=declared)
+
+
+ADAPTERS = {
+    "choix": Adapter("choix", "choix:ilsr", "ilsr_pairwise_dense"),
+    "choix-tuned": Adapter("choix", "choix:ilsr_tuned", "max_iter=2000, tol=1e-6"),
+    "choix-mm": Adapter("choix", "choix:mm", "mm_pairwise"),
+    "choix-mm-tuned": Adapter("choix", "choix:mm_tuned", "max_iter=1000000, tol=1e-10"),
+    "choix-opt": Adapter("choix", "choix:opt", "opt_pairwise, judged with its ridge of 2e-6"),
+    "choix-opt-tuned": Adapter("choix", "choix:opt_tuned", "tol=1e-10"),
+    "evalica": Adapter("evalica", "evalica:default", "bradley_terry"),
+    "evalica-tuned": Adapter("evalica", "evalica:tuned", "limit=200000, tolerance=1e-12"),
+    "crowd-kit": Adapter("crowd-kit", "crowd_kit:default", "BradleyTerry(n_iter=100)"),
+    "crowd-kit-tuned": Adapter("crowd-kit", "crowd_kit:tuned", "n_iter=20000, tol=0"),
+    "arena-rank": Adapter("arena-rank", "arena_rank:default", "compute_ratings_and_cis"),
+    "arena-rank-tuned": Adapter(
+        "arena-rank", "arena_rank:tuned", "max_iter=10000, ftol=0, gtol=1e-13, hessian_reg=1e-9"
+    ),
+    "scikit-learn": Adapter(
+        "scikit-learn", "scikit_learn:default", "LogisticRegression, judged with its ridge of 1"
+    ),
+    "scikit-learn-tuned": Adapter(
+        "scikit-learn", "scikit_learn:tuned", 'solver="newton-cholesky", tol=1e-12'
+    ),
+    "scikit-learn-mle": Adapter(
+        "scikit-learn", "scikit_learn:mle", 'C=inf, solver="newton-cg", tol=1e-12, max_iter=1000'
+    ),
+    "statsmodels": Adapter("statsmodels", "statsmodels:default", "binomial GLM"),
+    "statsmodels-tuned": Adapter(
+        "statsmodels", "statsmodels:tuned", 'tol_criterion="params", tol=1e-9'
+    ),
+    "bradleyterry2": RAdapter("BradleyTerry2", "bradleyterry2.R", "BTm"),
+    "bradleyterry2-tuned": RAdapter(
+        "BradleyTerry2", "bradleyterry2.R 1e-14 100", "epsilon=1e-14, maxit=100"
+    ),
+    "networkx": Adapter(
+        "networkx", "networkx:resistances", "resistance_distance(invert_weight=False)"
+    ),
+    "networkx-gap": Adapter("networkx", "networkx:gap", "algebraic_connectivity(seed=0)"),
+    "networkx-gap-tuned": Adapter("networkx", "networkx:gap_tuned", 'method="lanczos"'),
+    "btcheck": Adapter("btcheck", "own:fit", "btcheck.fit, which is also the gate's truth"),
+}

@@ -1,0 +1,34 @@
+"""arena-rank's Bradley-Terry ratings and their sandwich errors."""
+
+from typing import Any
+
+import jax.numpy as jnp
+from arena_rank.models.bradley_terry import BradleyTerry
+from arena_rank.utils.data_utils import PairDataset
+
+from btcheck.gate import declare
+from btcheck.gate.adapters.outcomes import weighted_outcomes
+from btcheck.model.comparisons import Comparisons
+
+_declared = declare(scale="elo", fractional=True, huge=True, standard_errors="sandwich")
+
+
+@_declared
+def default(data: Comparisons, **settings: Any) -> Any:
+    first, second, score, weight = map(jnp.asarray, weighted_outcomes(data))
+    # What PairDataset.from_pandas makes of one row per game.
+    dataset = PairDataset(
+        competitors=list(map(str, data.items)),
+        pairs=jnp.column_stack([first, second]),
+        outcomes=score,
+        counts=weight,
+        weights=jnp.ones_like(weight),
+        opt_weights=weight,
+    )
+    result = BradleyTerry(data.n_items, **settings).compute_ratings_and_cis(dataset)
+    return result["ratings"], jnp.sqrt(result["variances"])
+
+
+@_declared
+def tuned(data: Comparisons) -> Any:
+    return default(data, max_iter=10_000, ftol=0, gtol=1e-13, hessian_reg=1e-9)

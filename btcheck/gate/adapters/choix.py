@@ -1,0 +1,38 @@
+"""choix: I-LSR, minorisation-maximisation and direct optimisation."""
+
+from typing import Any
+
+import choix
+
+from btcheck.gate import declare, games
+from btcheck.model.comparisons import Comparisons
+
+_OPT_RIDGE = 2e-6  # its penalty is alpha |u|², and alpha is 1e-6
+
+
+@declare(fractional=True, huge=True)
+def ilsr(data: Comparisons) -> Any:
+    return choix.ilsr_pairwise_dense(data.win_matrix())
+
+
+@declare(fractional=True, huge=True)
+def ilsr_tuned(data: Comparisons) -> Any:
+    return choix.ilsr_pairwise_dense(data.win_matrix(), max_iter=2_000, tol=1e-6)
+
+
+def mm(data: Comparisons) -> Any:
+    return choix.mm_pairwise(data.n_items, games(data))
+
+
+def mm_tuned(data: Comparisons) -> Any:
+    return choix.mm_pairwise(data.n_items, games(data), max_iter=1_000_000, tol=1e-10)
+
+
+@declare(ridge=_OPT_RIDGE)
+def opt(data: Comparisons) -> Any:
+    return choix.opt_pairwise(data.n_items, games(data))
+
+
+@declare(ridge=_OPT_RIDGE)
+def opt_tuned(data: Comparisons) -> Any:
+    return choix.opt_pairwise(data.n_items, games(data), tol=1e-10)

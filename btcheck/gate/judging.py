@@ -1,0 +1,201 @@
+"""From a target's replies to a verdict."""
+
+import math
+import re
+from dataclasses import replace
+from functools import cached_property
+from weakref import WeakKeyDictionary
+
+import numpy as np
+
+from btcheck.gate import causes
+from btcheck.gate.cases import Case
+from btcheck.gate.checks import CHECKS, Check, all_cases, has_answer
+from btcheck.gate.declaration import Declaration
+from btcheck.gate.presentation import rows
+from btcheck.gate.settings import Settings
+from btcheck.gate.targets import Reply, Target
+from btcheck.gate.variants import Variant
+from btcheck.gate.verdicts import Finding, Verdict
+from btcheck.model.comparisons import Comparisons
+from btcheck.model.scales import Scale
+
+_TOY_ITEMS = 3  # a careless solver gets so few right by luck
+
+
+class Judge:
+    def __init__(self, target: Target, declared: Declaration, settings: Settings) -> None:
+        self._target, self._declared, self._settings = target, declared, settings
+        self._replies: WeakKeyDictionary[Comparisons, Reply] = WeakKeyDictionary()
+
+    def finding(self, case: Case, check: Check) -> Finding:
+        if self._declared.ridge and not check.holds_with_ridge:
+            return Finding(Verdict.UNSUPPORTED, "a target with a ridge is exempt")
+        if obstacle := self._obstacle(case.data):
+            return Finding(Verdict.UNSUPPORTED, obstacle)
+        if check.invariant_to:
+            return self._invariance(case, check)
+        findings = {"": self._alone(case, check, case.data)}
+        for variant in () if case.suite == "scale" else check.variants(case.data):
+            if _timed_out(findings):
+                break
+            findings[variant.name] = self._alone(case, check, variant.data)
+        return self._within_budget(case, _worst(findings))
+
+    def _obstacle(self, data: Comparisons) -> str | None:
+        return self._declared.obstacle(data.n_items, rows(data))
+
+    def _reply(self, case: Case, data: Comparisons) -> Reply:
+        if data not in self._replies:
+            timeout = self._settings.timeout_for(case.suite)
+            self._replies[data] = self._target.call(data, self._declared, timeout)
+        return self._replies[data]
+
+    def _alone(self, case: Case, check: Check, data: Comparisons) -> Finding:
+        """The verdict on one call."""
+        reply = self._reply(case, data)
+        if reply.breakdown:
+            return reply.breakdown
+        if not has_answer(data, self._declared):
+            return self._without_answer(reply)
+        finding = self._measured(check, data, reply)
+        if finding.verdict is not Verdict.SILENTLY_WRONG or not reply.warnings:
+            return finding
+        return _heeding(reply, self._idle_warnings[1], finding, Verdict.WARNED)
+
+    def _measured(self, check: Check, data: Comparisons, reply: Reply) -> Finding:
+        """The verdict on a call that had an answer to find, with no regard to warnings."""
+        if reply.refusal:
+            return Finding(Verdict.WRONGLY_REFUSED, reply.refusal)
+        numbers = reply.numbers[check.reads]
+        if not np.isfinite(numbers).all():
+            return Finding(Verdict.WRONGLY_REFUSED, "returned values that are not finite")
+        allowed = self._settings.tolerance * check.slack
+        measure = check.measure(data, self._declared, numbers, allowed)
+        correct = measure.error <= allowed
+        return Finding(
+            Verdict.CORRECT if correct else Verdict.SILENTLY_WRONG,
+            **vars(measure),
+            allowed=allowed,
+            seconds=reply.seconds if correct else None,
+        )
+
+    def _without_answer(self, reply: Reply) -> Finding:
+        if reply.refusal:
+            return Finding(Verdict.RIGHTLY_REFUSED, reply.refusal)
+        values, *others = reply.numbers.values()
+        at_limit = self._declared.scale == Scale.STRENGTH and (values == 0).any()
+        if at_limit or not all(np.isfinite(numbers).all() for numbers in (values, *others)):
+            return Finding(Verdict.RIGHTLY_REFUSED, "returned values that are not finite")
+        lack = "no MLE" if self._declared.computes == "utilities" else "parts with no link"
+        silent = Finding(
+            Verdict.SILENTLY_WRONG,
+            f"returned finite values from {values.min():.4g} to {values.max():.4g} "
+            f"for data with {lack}",
+            cause=causes.FLAT
+            if np.allclose(values, values.flat[0], rtol=1e-6, atol=0)
+            else "no test that an answer exists; raise, warn or return non-finite values",
+        )
+        if not reply.warnings:
+            return silent
+        return _heeding(reply, self._idle_warnings[0], silent, Verdict.RIGHTLY_REFUSED)
+
+    @cached_property
+    def _idle_warnings(self) -> tuple[set[str], set[str]]:
+        """The warnings given on good data, and those of them given with a correct answer.
+
+        They come from the core suite whichever cases were chosen, so that a replay agrees.
+        """
+        on_good_data: set[str] = set()
+        when_correct: set[str] = set()
+        for case in all_cases(self._settings, self._declared):
+            if case.suite != "core" or self._obstacle(case.data):
+                continue
+            if has_answer(case.data, self._declared) and case.data.n_items > _TOY_ITEMS:
+                reply = self._reply(case, case.data)
+                gists = set(map(_gist, reply.warnings))
+                on_good_data |= gists
+                check = CHECKS[self._declared.computes]
+                if gists and self._measured(check, case.data, reply).verdict is Verdict.CORRECT:
+                    when_correct |= gists
+        return on_good_data, when_correct
+
+    def _invariance(self, case: Case, check: Check) -> Finding:
+        original = self._alone(case, check, case.data)
+        reply = self._reply(case, case.data)
+        if reply.breakdown or original.error == math.inf:
+            return Finding(Verdict.UNSUPPORTED, "the case itself gave nothing to compare with")
+        if check.needs_rows and not reply.read_rows:
+            reason = "the target sees only sums; pass it rows(data) or games(data) to run these"
+            return Finding(Verdict.UNSUPPORTED, reason)
+        findings: dict[str, Finding] = {}
+        for variant in check.variants(case.data):
+            if not _timed_out(findings) and not self._obstacle(variant.data):
+                findings[variant.name] = self._compared(case, check, original, variant)
+        if not findings:
+            return Finding(Verdict.UNSUPPORTED, "every variant is past what the target takes")
+        return _worst(findings)
+
+    def _compared(self, case: Case, check: Check, original: Finding, variant: Variant) -> Finding:
+        changed = self._alone(case, check, variant.data)
+        before, after = self._reply(case, case.data), self._reply(case, variant.data)
+        if after.breakdown:
+            return after.breakdown
+        cause = f"the result depends on {check.invariant_to}"
+        refusals = [f for f in (original, changed) if f.verdict is Verdict.WRONGLY_REFUSED]
+        if len(refusals) == 2:
+            return Finding(Verdict.UNSUPPORTED, "the case itself gave nothing to compare with")
+        if refusals:
+            who = "only the original" if refusals[0] is original else "not the original"
+            detail = f"{refusals[0].detail} ({who} was refused)"
+            return Finding(Verdict.WRONGLY_REFUSED, detail, cause=cause)
+        first, second = (
+            Scale(self._declared.scale).to_log(r.numbers["utilities"]) for r in (before, after)
+        )
+        with np.errstate(all="ignore"):
+            drift = float(np.ptp(variant.undone(second) - first))
+        allowed = self._settings.tolerance
+        verdict = max(original.verdict, changed.verdict, key=lambda v: v.severity)
+        if drift <= allowed or verdict is Verdict.CORRECT:
+            return Finding(Verdict.CORRECT, error=drift, allowed=allowed)
+        if changed.cause == causes.WRONG_ORDER:
+            cause = changed.cause
+        drift = math.inf if math.isnan(drift) else drift
+        detail = f"a difference of utilities moved by {drift:.3g}"
+        return Finding(verdict, detail, drift, allowed, cause=cause)
+
+    def _within_budget(self, case: Case, finding: Finding) -> Finding:
+        budget, seconds = self._settings.budget, finding.seconds
+        if case.suite == "scale" and budget and seconds and seconds > budget:
+            detail = f"was correct, but took {seconds:.3g} s of a budget of {budget:g} s"
+            return replace(finding, verdict=Verdict.TIMED_OUT, detail=detail)
+        return finding
+
+
+def _heeding(reply: Reply, idle: set[str], silent: Finding, credit: Verdict) -> Finding:
+    """`silent`, unless the reply has a warning that tells the user something."""
+    for warning in reply.warnings:
+        if _gist(warning) not in idle:
+            if not credit.failed:
+                return Finding(credit, warning)
+            return replace(silent, verdict=credit, detail=f"{silent.detail}; it warned: {warning}")
+    excuse = f"its warning also fires on good data: {reply.warnings[0]}"
+    return replace(silent, detail=f"{silent.detail}; {excuse}")
+
+
+def _gist(warning: str) -> str:
+    """A warning without its numbers and numbered names, which vary from case to case."""
+    return re.sub(r"(\W*(\w*\d\w*|\b(nan|inf)\b))+", " #", warning)
+
+
+def _timed_out(findings: dict[str, Finding]) -> bool:
+    return any(finding.verdict is Verdict.TIMED_OUT for finding in findings.values())
+
+
+def _worst(findings: dict[str, Finding]) -> Finding:
+    name, worst = max(findings.items(), key=lambda f: (f[1].verdict.severity, f[1].error or 0))
+    if not worst.verdict.failed or list(findings) == [""]:
+        return worst
+    failures = sum(finding.verdict.failed for finding in findings.values())
+    where = f"{failures} of {len(findings)} variants failed, worst {name or 'the case as given'}"
+    return replace(worst, detail=f"{worst.detail} [{where}]")

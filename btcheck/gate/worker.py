@@ -1,0 +1,103 @@
+"""Serves a Python target from a process of its own: a line of JSON in, a line of JSON out."""
+
+import json
+import logging
+import os
+import queue
+import sys
+import threading
+import time
+import warnings
+from collections.abc import Callable, Iterator
+from typing import Any
+
+import numpy as np
+
+from btcheck.gate.declaration import ATTRIBUTE
+from btcheck.gate.loading import WORKER, load_function
+from btcheck.gate.presentation import from_request
+from btcheck.gate.process import MAX_REPLY_BYTES
+from btcheck.model.errors import InputError
+
+# These speak of the code, not of the answer.
+_IRRELEVANT = (DeprecationWarning, PendingDeprecationWarning, FutureWarning, ResourceWarning)
+
+
+class _LoggedWarnings(logging.Handler):
+    def emit(self, record: logging.LogRecord) -> None:
+        warnings.warn(record.getMessage(), stacklevel=1)
+
+
+def serve() -> None:
+    # The pipes move to new descriptors, out of the way of a target that prints or reads.
+    messages, replies = _messages(os.dup(0)), os.fdopen(os.dup(1), "w")
+    os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
+    os.dup2(2, 1)
+
+    def send(reply: dict[str, Any]) -> None:
+        print(json.dumps(reply), file=replies, flush=True)
+
+    opening = next(messages)
+    os.environ[WORKER] = "1"
+    sys.path[:] = opening["path"]
+    try:
+        function = load_function(opening["target"])
+    except Exception as error:
+        send({"error": str(error) if isinstance(error, InputError) else _named(error)})
+        return
+    logging.getLogger().addHandler(_LoggedWarnings(logging.WARNING))
+    send({"declared": getattr(function, ATTRIBUTE, {})})
+    for request in messages:
+        send(_call(function, request))
+
+
+def _messages(descriptor: int) -> Iterator[dict[str, Any]]:
+    """The gate's messages. When the gate is gone this process ends, even in a target that hangs."""
+    lines: queue.SimpleQueue[bytes] = queue.SimpleQueue()
+
+    def listen() -> None:
+        for line in os.fdopen(descriptor, "rb"):
+            lines.put(line)
+        os._exit(0)
+
+    threading.Thread(target=listen, daemon=True).start()
+    while True:
+        yield json.loads(lines.get())
+
+
+def _call(function: Callable[..., Any], request: dict[str, Any]) -> dict[str, Any]:
+    data = from_request(request)
+    with warnings.catch_warnings(record=True) as caught:
+        warnings.simplefilter("default")
+        start = time.perf_counter()
+        try:
+            value = function(data)
+        except Exception as error:
+            return {"error": _named(error), "read_rows": data.rows_read}
+        seconds = time.perf_counter() - start
+    return {
+        **_numbers(value, request["wanted"]),
+        "warnings": [_named(w.message) for w in caught if not issubclass(w.category, _IRRELEVANT)],
+        "seconds": seconds,
+        "read_rows": data.rows_read,
+    }
+
+
+def _numbers(value: Any, wanted: list[str]) -> dict[str, Any]:
+    parts = [getattr(value, "utilities", value)] if len(wanted) == 1 else value
+    try:
+        arrays = {key: np.asarray(part, float) for key, part in zip(wanted, parts, strict=True)}
+    except (TypeError, ValueError, OverflowError):
+        expected = f"numbers in the order of data.items ({', then '.join(wanted)})"
+        return {"malformed": f"returned {type(value).__name__}, not {expected}"}
+    if sum(array.nbytes for array in arrays.values()) > MAX_REPLY_BYTES:
+        return {"malformed": f"returned more than the limit of {MAX_REPLY_BYTES >> 20} MiB"}
+    return {key: array.tolist() for key, array in arrays.items()}
+
+
+def _named(problem: object) -> str:
+    return f"{type(problem).__name__}: {problem}"
+
+
+if __name__ == "__main__":
+    serve()

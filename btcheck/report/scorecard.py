@@ -1,0 +1,76 @@
+"""The scorecard page of the manual."""
+
+import os
+import platform
+from collections import Counter
+from importlib.metadata import version
+
+from btcheck.gate.scorecard import SUITES, TIMEOUT, Score
+from btcheck.gate.verdicts import Result, Verdict
+from btcheck.report.formats import to_markdown
+
+_FAILURES = [verdict for verdict in reversed(Verdict) if verdict.failed]
+
+_INTRODUCTION = """\
+# Scorecard
+
+How ranking libraries fare in [the gate](gate.md), at a tolerance of {tolerance:g} and {timeout:g} s
+a call. This command writes the page. It needs every library below, R and jsonlite.
+
+<!-- needs: every library on this page -->
+```sh
+btcheck gate --scorecard notes/scorecard.md
+```
+
+Each method appears with its defaults, and as `-tuned` with the best settings found for it. It is
+judged against the objective that it documents, and is given only counts that it can take, so the
+number of checks differs between rows. Most of these libraries never promise to detect data with no
+MLE, and none promises to solve the hard suite. `btcheck gate ADAPTER` gives each failure in full.
+
+Run on {machine}.
+Time-outs depend on the machine, and failures caused by rounding on its BLAS."""
+
+
+def scorecard_page(scores: list[Score]) -> str:
+    software = ", ".join(f"{name} {version(name)}" for name in ("numpy", "scipy"))
+    machine = (
+        f"{platform.system()} {platform.machine()} with {os.cpu_count()} cores, "
+        f"Python {platform.python_version()}, {software}"
+    )
+    tolerance = scores[0].run.tolerance
+    parts = [_INTRODUCTION.format(tolerance=tolerance, timeout=TIMEOUT, machine=machine)]
+    for suite in SUITES:
+        header = ("adapter", "passed", *_FAILURES)
+        parts += [f"## The {suite} suite", to_markdown(header, [_counts(s, suite) for s in scores])]
+    settings = [
+        (s.run.target, f"{s.adapter.library} {s.run.version}", s.adapter.settings) for s in scores
+    ]
+    parts += [
+        "## What fails in the core suite",
+        "Errors are in brackets: in log units for utilities, and relative for the rest.",
+        to_markdown(("adapter", "check", "verdict", "cases"), _core_failures(scores)),
+        "## Versions and settings",
+        to_markdown(("adapter", "library", "method, or what is tuned"), settings),
+    ]
+    return "\n\n".join(parts) + "\n"
+
+
+def _counts(score: Score, suite: str) -> list[object]:
+    counts = Counter(result.verdict for result in score.run.results if result.suite == suite)
+    checked = counts.total() - counts[Verdict.UNSUPPORTED]
+    passed = counts[Verdict.CORRECT] + counts[Verdict.RIGHTLY_REFUSED]
+    return [score.run.target, f"{passed} of {checked}", *(counts[v] or "" for v in _FAILURES)]
+
+
+def _core_failures(scores: list[Score]) -> list[tuple[str, ...]]:
+    groups: dict[tuple[str, str, str], list[Result]] = {}
+    for score in scores:
+        for result in score.run.results:
+            if result.suite == "core" and result.verdict.failed:
+                key = score.run.target, result.check, result.verdict
+                groups.setdefault(key, []).append(result)
+    return [(*key, ", ".join(map(_sized, results))) for key, results in groups.items()]
+
+
+def _sized(result: Result) -> str:
+    return result.case if result.error is None else f"{result.case} ({result.error:.2g})"
