@@ -63,12 +63,17 @@ def _checked_wins(graph: Graph, wins: Column) -> Floats:
             f"of the graph's {graph.n_edges} edges"
         )
 
-    def describe(entry: int) -> str:
-        return "wins[{}, {}]".format(*divmod(entry, graph.n_edges))
+    if given.dtype.kind not in "biuf" or given.itemsize > 8 or (given >= 2.0**53).any():
+        raise InputError("wins must be floats or integers below 2**53; `fit` takes exact counts")
 
-    won = checked_counts(given.ravel(), describe).rounded.reshape(given.shape)
-    for entry in np.flatnonzero(~(won <= graph.weight))[:1]:
-        raise InputError(f"{describe(entry)} is more than the games on that edge; correct it")
+    def checked(counts: Floats, name: str) -> Floats:
+        def describe(entry: int) -> str:
+            return name.format(*divmod(entry, graph.n_edges))
+
+        return checked_counts(counts.ravel(), describe).rounded.reshape(counts.shape)
+
+    won = checked(given, "wins[{}, {}]")
+    checked(graph.weight - won, "graph.weight[{1}] - wins[{0}, {1}]")
     return won
 
 

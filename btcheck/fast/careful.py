@@ -16,7 +16,7 @@ from scipy.sparse.linalg import LinearOperator, gmres
 
 from btcheck.fast.iterate import Point, safe_fraction
 from btcheck.fast.newton import Attempt
-from btcheck.fast.rounding import EXP_ERROR, coarse_part, error_bound, grid_shift
+from btcheck.fast.rounding import EXP_ERROR, LARGEST_UTILITY, coarse_part, error_bound, grid_shift
 from btcheck.fast.tree_basis import TreeBasis
 from btcheck.model.arrays import ROUNDOFF, Floats, Indices
 from btcheck.model.comparisons import Comparisons
@@ -24,7 +24,6 @@ from btcheck.model.comparisons import Comparisons
 _MAX_STEPS = 5000
 _MAX_ENTRIES_VISITED = 2_000_000_000
 _DENSE_LIMIT = 400
-_LARGEST_UTILITY = 1e8  # keeps exponents in 32 bits, and gap errors under the inflation
 _LARGEST_EXPONENT = 400
 _LOG_2 = 0.6931471805599453
 
@@ -89,7 +88,7 @@ class TreeScore:
         tail_error[: self.n_pairs] += EXP_ERROR + self._count_error + ROUNDOFF * (6 + 2 * distance)
         edge_error = np.abs(tail_over_conductance) * tail_error + gap_error
         nu = np.abs(drops).sum() + count_error + summation_error + (abs(shares) @ edge_error).sum()
-        in_range = np.abs(high).max() <= _LARGEST_UTILITY
+        in_range = np.abs(high).max() <= LARGEST_UTILITY
         return Residual(drops, error_bound(float(nu)) if in_range else math.inf, gap, shares)
 
     def _shares(self, mantissa: Floats, exponent: Indices) -> tuple[TreeBasis, Any]:
@@ -100,7 +99,7 @@ class TreeScore:
                 self.basis = None
         if self.basis is None:
             self.basis = TreeBasis(self.n_vertices, self.first, self.second, strength)
-            self._cuts = self.basis.paths.T.tocsr()
+            self._cuts = self.basis.paths.T.tocsr().sorted_indices()  # so scipy never reorders them
             self._edge = self._cuts.indices
             self._tree_edge = self.basis.tree_edges.repeat(np.diff(self._cuts.indptr))
         ratio = np.ldexp(

@@ -9,7 +9,7 @@ import numpy as np
 
 from btcheck.fast.edges import Piece
 from btcheck.fast.likelihood import Likelihood
-from btcheck.fast.rounding import error_bound
+from btcheck.fast.rounding import LARGEST_UTILITY, error_bound
 from btcheck.fast.trees import Tree
 from btcheck.model.arrays import ROUNDOFF, Floats
 
@@ -47,7 +47,8 @@ def certify_point(likelihood: Likelihood, tree: Tree) -> tuple[float, Floats]:
         root_energy += 2 * ROUNDOFF * math.sqrt(ridge * np.square(likelihood.point.high).sum())
     nu = math.sqrt(resistance) * root_energy + resistance * likelihood.relative_error * faint_flow
     in_range = (
-        resistance <= _LARGEST_RESISTANCE
+        likelihood.reach <= LARGEST_UTILITY
+        and resistance <= _LARGEST_RESISTANCE
         and resistance * likelihood.wins.sum() <= _LARGEST_WINS_TIMES_RESISTANCE
     )
     return error_bound(float(nu)) if in_range else math.inf, score

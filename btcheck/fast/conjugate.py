@@ -31,9 +31,10 @@ def improve(
         curvature = _dot(direction, image)
         if not curvature > 0:
             return False
-        image *= size / curvature
+        stride = size / curvature
+        image *= stride
         residual -= image
-        direction *= size / curvature
+        direction *= stride
         solution += direction
         if not remaining:
             break
@@ -41,7 +42,7 @@ def improve(
         previous, size = size, _dot(residual, preconditioned)
         if abs(size) <= goal:
             return True
-        direction *= -_dot(preconditioned, image) / previous
+        direction *= -_dot(preconditioned, image) / (previous * stride)
         direction += preconditioned
     return False
 

@@ -1,23 +1,22 @@
 """Passes over the edges of a graph: in pieces that fit the cache, and on two cores."""
 
-import os
-from collections.abc import Callable, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cache, cached_property
+from functools import cached_property, reduce
+from itertools import pairwise
+from operator import iadd
 from typing import Any, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.sparse import csr_array
+from scipy.sparse import csc_array, csr_array
 
 from btcheck.model.arrays import Floats, Indices
+from btcheck.model.threads import WORTH_A_THREAD, side_by_side
 
 _PIECE = 1 << 16
 _SMALL = 3000  # below this many edges, building a sparse matrix costs more than it saves
-_WORTH_A_THREAD = 150_000
 
-Part = TypeVar("Part")
 Result = TypeVar("Result")
 
 
@@ -51,7 +50,7 @@ class Edges:
         index = np.intp if self.small else np.int32
         self.tail, self.head = tail.astype(index, copy=False), head.astype(index, copy=False)
         self.starts = self.tail.searchsorted(np.arange(n_vertices + 1, dtype=index)).astype(index)
-        self._halves = self._cut(0, n_vertices, 2 if len(tail) >= _WORTH_A_THREAD else 1)
+        self._halves = self._cut(0, n_vertices, 2 if len(tail) >= WORTH_A_THREAD else 1)
         self._pieces = [
             self._cut(half.vertices.start, half.vertices.stop, len(half.head) // _PIECE + 1)
             if len(half.head) > _PIECE
@@ -69,7 +68,7 @@ class Edges:
             inner = self.starts.searchsorted(marks.astype(self.starts.dtype))
             bounds = sorted({begin, end, *inner.tolist()})
         pieces = []
-        for low, high in zip(bounds, bounds[1:], strict=False):  # noqa: RUF007
+        for low, high in pairwise(bounds):
             starts = self.starts[low : high + 1]
             edges = slice(int(starts[0]), int(starts[-1]))
             pieces.append(
@@ -94,55 +93,39 @@ class Edges:
         blocks = []
         for half in self._halves:
             starts = self.starts[half.vertices.start : half.vertices.stop + 1] - half.edges.start
-            rows = csr_array((len(starts) - 1, self.n_vertices))
-            columns = rows.T
+            shape = len(starts) - 1, self.n_vertices
+            rows, columns = csr_array(shape), csc_array(shape[::-1])
             for matrix in rows, columns:  # set directly: the constructor would copy the views
                 matrix.indices, matrix.indptr = half.head, starts
             blocks.append((half, rows, columns))
         return blocks
-
-    def _products(self, weights: Floats, vector: Floats) -> tuple[Floats, Floats]:
-        def multiply(block: tuple[Piece, Any, Any]) -> tuple[Floats, Floats]:
-            half, rows, columns = block
-            rows.data = columns.data = weights[half.edges]
-            return rows @ vector, columns @ vector[half.vertices]
-
-        (forward, backward), *others = side_by_side(multiply, self._blocks)
-        for more_forward, more_backward in others:
-            forward = np.concatenate((forward, more_forward))
-            backward += more_backward
-        return forward, backward
 
     def sums(self, weights: Floats) -> tuple[Floats, Floats]:
         """For each vertex, the total weight of the edges leaving it, and of those entering it."""
         n = self.n_vertices
         if self.small:
             return np.bincount(self.tail, weights, n), np.bincount(self.head, weights, n)  # type: ignore[return-value]
-        return self._products(weights, np.ones(n))
+        leaving = np.zeros(n)
+
+        def add_half(block: tuple[Piece, Any, Any]) -> Floats:
+            half, _, columns = block
+            columns.data = weights[half.edges]
+            busy = half.degree > 0  # reduceat has no empty sum
+            leaving[half.vertices][busy] = np.add.reduceat(columns.data, columns.indptr[:-1][busy])
+            entering: Floats = columns @ np.ones(len(busy))
+            return entering
+
+        return leaving, reduce(iadd, side_by_side(add_half, self._blocks))
 
     def laplacian_times(self, weights: Floats, diagonal: Floats, vector: Floats) -> Floats:
-        forward, backward = self._products(weights, vector)
-        forward += backward
-        product = np.multiply(diagonal, vector, out=backward)
-        product -= forward
-        return product
+        def multiply_half(block: tuple[Piece, Any, Any]) -> Floats:
+            half, rows, columns = block
+            rows.data = columns.data = weights[half.edges]
+            own = vector[half.vertices]
+            pulled: Floats = columns @ own
+            pulled[half.vertices] += rows @ vector
+            pulled[half.vertices] -= diagonal[half.vertices] * own
+            return pulled
 
-
-def side_by_side(work: Callable[[Part], Result], parts: Sequence[Part]) -> list[Result]:
-    """`work` on one or two parts. The parts are fixed, so threads never change a result."""
-    if len(parts) == 1 or os.environ.get("OMP_NUM_THREADS") == "1":
-        return [work(part) for part in parts]
-    float_errors = np.geterr()
-
-    def on_second() -> Result:
-        with np.errstate(**float_errors):
-            return work(parts[1])
-
-    second = _second_thread(os.getpid()).submit(on_second)
-    return [work(parts[0]), second.result()]
-
-
-@cache
-def _second_thread(process_id: int) -> ThreadPoolExecutor:
-    """One for each process, since threads do not survive a fork."""
-    return ThreadPoolExecutor(1, thread_name_prefix=f"btcheck-{process_id}")
+        product: Floats = reduce(iadd, side_by_side(multiply_half, self._blocks))
+        return np.negative(product, out=product)

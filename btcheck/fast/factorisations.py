@@ -1,5 +1,7 @@
 """Exact inverses of a grounded Laplacian, each suited to one shape of graph."""
 
+from contextlib import nullcontext
+
 import numpy as np
 from scipy.linalg import lapack
 from scipy.sparse import dia_array
@@ -8,6 +10,9 @@ from scipy.sparse.linalg import splu
 from btcheck.fast.conjugate import Operator
 from btcheck.fast.edges import Edges
 from btcheck.model.arrays import Floats, Indices
+from btcheck.model.threads import one_blas_thread
+
+_THREADED_BY_BLAS = 64
 
 
 def _require_definite(info: int) -> None:
@@ -27,7 +32,8 @@ class Dense:
         cells = np.zeros(n * n)
         np.subtract.at(cells, self._cells, conductance)
         cells[:: n + 1] = diagonal
-        factor, info = lapack.dpotrf(cells.reshape(n, n).T, lower=1, clean=0, overwrite_a=1)
+        with one_blas_thread() if n >= _THREADED_BY_BLAS else nullcontext():
+            factor, info = lapack.dpotrf(cells.reshape(n, n).T, lower=1, clean=0, overwrite_a=1)
         _require_definite(info)
         return lambda injected: lapack.dpotrs(factor, injected, lower=1)[0]
 
@@ -44,7 +50,8 @@ class Banded:
         cells = np.bincount(self._cells, -conductance, len(diagonal) * self._height)
         band = cells.reshape(len(diagonal), self._height).T
         band[0, self._position] = diagonal
-        factor, info = lapack.dpbtrf(band, lower=1, overwrite_ab=1)
+        with one_blas_thread():
+            factor, info = lapack.dpbtrf(band, lower=1, overwrite_ab=1)
         _require_definite(info)
 
         def solve(injected: Floats) -> Floats:
@@ -69,7 +76,8 @@ class Sparse:
         matrix = (dia_array((diagonal, 0), shape=half.shape) - half - half.T).tocsc()
         try:
             # COLAMD, since the minimum-degree orderings take quadratic time on hubs.
-            factor = splu(matrix, "COLAMD", diag_pivot_thresh=0, relax=1, panel_size=1)
+            with one_blas_thread():
+                factor = splu(matrix, "COLAMD", diag_pivot_thresh=0, relax=1, panel_size=1)
         except RuntimeError as error:
             raise np.linalg.LinAlgError(error) from error
         solve: Operator = factor.solve

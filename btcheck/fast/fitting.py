@@ -9,12 +9,13 @@ from typing import TYPE_CHECKING, Literal
 import numpy as np
 
 from btcheck.fast.iterate import centred
-from btcheck.fast.newton import Work, newton
+from btcheck.fast.newton import Attempt, Work, newton
 from btcheck.model.arrays import Column, Floats, Label
 from btcheck.model.comparisons import Comparisons
 from btcheck.model.errors import CertificationError, InputError
 from btcheck.model.existence import require_mle, require_problem
 from btcheck.model.graph import Graph
+from btcheck.model.threads import one_blas_thread
 
 if TYPE_CHECKING:
     from btcheck.fast.inference import Difference, Inference
@@ -22,7 +23,9 @@ if TYPE_CHECKING:
 
 # On data this small, digits past the tolerance cost milliseconds, so a fit tries for them.
 _CHEAP_ARCS = 100_000
+_CHEAP_CAREFUL_ITEMS = 400
 _CHEAP_GOAL = 1e-10
+_LOOSEST = 1e-3
 
 
 @dataclass(frozen=True, eq=False)
@@ -86,16 +89,8 @@ def fit(
         raise InputError(f"the tolerance must be positive and finite, not {tolerance}")
     ridge = float(ridge)
     guess = None if start is None else checked_utilities(data, start, "start")
-    cheap = len(data.arcs.wins) <= _CHEAP_ARCS
-    goal = min(tolerance / 2, _CHEAP_GOAL if cheap else 1e-3)
     with np.errstate(all="ignore"):  # an overflow or a NaN leaves the bound infinite
-        attempt = newton(data, ridge, goal, guess)
-        if attempt.bound > min(tolerance / 2, 10 * goal if data.n_items <= 400 else 1e-3):
-            from btcheck.fast.careful import careful_newton
-
-            if not ridge:
-                require_mle(data)
-            attempt = careful_newton(data, ridge, goal, attempt)
+        attempt = _solve(data, ridge, tolerance / 2, guess)
         utilities, centring_error = centred(attempt.point.high)
     bound = (attempt.bound + centring_error) * (1 + 1e-15)
     if not bound <= tolerance:
@@ -105,6 +100,23 @@ def fit(
         )
     utilities.flags.writeable = False  # the bound is about these very numbers
     return Fit(data, utilities, bound, ridge, attempt.work)
+
+
+def _solve(data: Comparisons, ridge: float, needed: float, start: Floats | None) -> Attempt:
+    needed = min(needed, _LOOSEST)
+    goal = min(needed, _CHEAP_GOAL) if len(data.arcs.wins) <= _CHEAP_ARCS else needed
+    enough = min(needed, 9 * goal) if data.n_items <= _CHEAP_CAREFUL_ITEMS else needed
+    attempt = newton(data, ridge, goal, start)
+    if start is not None and attempt.bound == np.inf:  # a poor start must not cost the answer
+        attempt = newton(data, ridge, goal, None)
+    if attempt.bound <= enough:
+        return attempt
+    from btcheck.fast.careful import careful_newton
+
+    if not ridge:
+        require_mle(data)
+    with one_blas_thread():
+        return careful_newton(data, ridge, goal, attempt)
 
 
 def checked_utilities(data: Comparisons, utilities: Column, name: str) -> Floats:

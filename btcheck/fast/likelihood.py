@@ -29,7 +29,7 @@ class Likelihood:
 
     def evaluate(self, point: Point) -> None:
         self.point = point
-        reach = float(np.abs(point.high).max())
+        self.reach = reach = float(np.abs(point.high).max())
         # With a moderate range, one exponential per item replaces one per arc.
         strength = np.exp(point.high) if reach <= GAP_LIMIT / 2 else None
 

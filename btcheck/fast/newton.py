@@ -46,7 +46,7 @@ def newton(data: Comparisons, ridge: float, goal: float, start: Floats | None) -
         start = np.log((likelihood.wins + 0.5 + 2 * ridge) / (likelihood.losses + 0.5 + 2 * ridge))
     point = best = Point.at(start - start.sum() / len(start))
     # The bound is about this many times the true error, so Newton has to overshoot the goal.
-    slack = 3 * math.sqrt(data.n_items * tree.depth_bound)
+    slack = math.sqrt(data.n_items * tree.depth_bound)
     bound = last_bound = expected_error = size = math.inf
     strongest = False
     for steps in range(_MAX_STEPS):
@@ -86,7 +86,7 @@ def newton(data: Comparisons, ridge: float, goal: float, start: Floats | None) -
 
 def _forcing(error: float, wanted: float) -> float:
     """How well to solve for a step: to what Newton can gain, and no better than is wanted."""
-    error = max(error, wanted)
+    error = max(error, wanted, 1e-300)
     return min(0.05, max(error / 8, 0.5 * wanted / error))
 
 

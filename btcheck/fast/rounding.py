@@ -9,6 +9,8 @@ from btcheck.model.arrays import ROUNDOFF, Floats
 
 EXP_ERROR = 8 * ROUNDOFF  # numpy's exp is taken to be within 4 ulp; a test checks it against Arb
 
+LARGEST_UTILITY = 1e8  # keeps the errors of gaps under the inflation, and exponents in 32 bits
+
 # Covers the relative error of conductances, of sums of up to 1e9 positive terms, and second order.
 _INFLATION = 1 + 1e-5
 _UNDERFLOW = 1e-29  # covers every term that was clipped or fell below the smallest float64

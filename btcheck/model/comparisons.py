@@ -57,7 +57,10 @@ class Comparisons:
         labels, (winner, loser) = encode({"winners": winners, "losers": losers}, items)
         arcs, alone = tally_games(len(labels), winner, loser)
         data = cls(labels, arcs, self_comparisons=alone)
-        return data._seen_in(arcs.winner, arcs.loser) if items is None else data
+        everyone_won = np.count_nonzero(arcs.winner[1:] != arcs.winner[:-1]) == len(labels) - 1 > 0
+        return (
+            data._seen_in(arcs.winner, arcs.loser) if items is None and not everyone_won else data
+        )
 
     @classmethod
     def from_counts(

@@ -9,6 +9,7 @@ import numpy as np
 
 from btcheck.model.arrays import Column, Indices, Label
 from btcheck.model.errors import InputError
+from btcheck.model.threads import halves, side_by_side
 
 
 def require_equal_lengths(**columns: Column) -> None:
@@ -72,7 +73,11 @@ def _encode_integers(
     if any(array.dtype.kind not in "iu" or array.dtype != arrays[0].dtype for array in arrays):
         return None
     # Read as unsigned, a negative number is huge, so one pass finds both ends of the range.
-    top = max(int(array.view(array.dtype.str.replace("i", "u")).max()) for array in arrays)
+    unsigned = [array.view(array.dtype.str.replace("i", "u")) for array in arrays]
+    tops = side_by_side(
+        lambda rows: max(int(array[rows].max()) for array in unsigned), halves(len(arrays[0]))
+    )
+    top = max(tops)
     room = 2 * len(arrays[0]) if items is None else len(items)
     if top < min(room, 1 << (8 * arrays[0].itemsize - 1)):
         return range(top + 1) if items is None else items, arrays

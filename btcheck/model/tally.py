@@ -3,12 +3,15 @@
 import math
 from dataclasses import dataclass
 from fractions import Fraction
+from functools import reduce
+from operator import iadd
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from btcheck.model.arrays import ROUNDOFF, Floats, Indices, Mask
+from btcheck.model.threads import halves, side_by_side
 
 _CHUNK = 1 << 16  # rows whose temporaries stay in cache
 _SHORT_SUM = 8  # longer sums of fractional counts are rounded once, by fsum
@@ -67,17 +70,21 @@ def tally_games(n_items: int, winner: Indices, loser: Indices) -> tuple[Arcs, fl
     bits = max(n_items - 1, 1).bit_length()
     cells = n_items << bits
     if cells <= max(2 * len(winner), 4096):
-        step = max(_CHUNK, 4 * cells)
-        table = np.zeros(cells, np.intp)
-        for start in range(0, len(winner), step):
-            rows = slice(start, start + step)
-            table += np.bincount(_keys(winner[rows], loser[rows], bits, np.intp), minlength=cells)
+        step = max(_CHUNK, 2 * cells)
+
+        def count(half: slice) -> Indices:
+            table = np.zeros(cells, np.intp)
+            for start in range(half.start, half.stop, step):
+                rows = slice(start, min(start + step, half.stop))
+                keys = _keys(winner[rows], loser[rows], bits, np.intp)
+                table += np.bincount(keys, minlength=cells)
+            return table
+
+        table = reduce(iadd, side_by_side(count, halves(len(winner))))
         keys = table.nonzero()[0]
         wins = table[keys].astype(np.float64)
     else:
-        keys = _keys(winner, loser, bits, np.uint32 if bits <= 16 else np.int64)
-        keys.sort()
-        keys, wins = _run_lengths(keys)
+        keys, wins = _run_lengths(_sorted_keys(winner, loser, bits))
     winner, loser = _ends(keys, bits)
     alone = winner == loser
     if not alone.any():
@@ -111,24 +118,45 @@ def _add_exactly(values: Floats) -> bool:
     return bool(values.sum() < 2.0**51 and (np.rint(2 * values) == 2 * values).all())
 
 
-def _keys(winner: Indices, loser: Indices, bits: int, dtype: Any) -> Indices:
-    keys: Indices = np.left_shift(winner, bits, dtype=dtype, casting="unsafe")
+def _keys(
+    winner: Indices, loser: Indices, bits: int, dtype: Any, out: Indices | None = None
+) -> Indices:
+    keys: Indices = np.left_shift(winner, bits, out=out, dtype=dtype, casting="unsafe")
     np.bitwise_or(keys, loser, out=keys, dtype=dtype, casting="unsafe")
+    return keys
+
+
+def _sorted_keys(winner: Indices, loser: Indices, bits: int) -> Indices:
+    keys: Indices = np.empty(len(winner), np.uint32 if bits <= 16 else np.int64)
+    parts = halves(len(keys))
+    side_by_side(lambda rows: _keys(winner[rows], loser[rows], bits, keys.dtype, keys[rows]), parts)
+    if len(parts) > 1:
+        keys.partition(parts[1].start)
+    side_by_side(lambda rows: keys[rows].sort(), parts)
     return keys
 
 
 def _ends(keys: Indices, bits: int) -> tuple[Indices, Indices]:
     winner, loser = np.empty((2, len(keys)), np.int32)
-    np.right_shift(keys, bits, out=winner, casting="unsafe")
-    np.bitwise_and(keys, (1 << bits) - 1, out=loser, casting="unsafe")
+
+    def split(rows: slice) -> None:
+        np.right_shift(keys[rows], bits, out=winner[rows], casting="unsafe")
+        np.bitwise_and(keys[rows], (1 << bits) - 1, out=loser[rows], casting="unsafe")
+
+    side_by_side(split, halves(len(keys)))
     return winner, loser
 
 
 def _run_lengths(keys: Indices) -> tuple[Indices, Floats]:
     """The distinct values of a sorted array, and how often each occurs."""
-    fresh = np.ones(len(keys), bool)
-    np.not_equal(keys[1:], keys[:-1], out=fresh[1:])
-    repeated = np.flatnonzero(~fresh)
-    lengths = np.ones(len(keys) - len(repeated))
-    np.add.at(lengths, repeated - np.arange(1, len(repeated) + 1), 1.0)
-    return keys[fresh], lengths
+    fresh = np.ones(len(keys) + 1, bool)
+    np.not_equal(keys[1:], keys[:-1], out=fresh[1:-1])
+    starts = fresh.nonzero()[0]
+    distinct, lengths = np.empty(len(starts) - 1, keys.dtype), np.empty(len(starts) - 1)
+
+    def measure(runs: slice) -> None:
+        keys.take(starts[runs], out=distinct[runs], mode="wrap")
+        np.subtract(starts[1:][runs], starts[runs], out=lengths[runs])
+
+    side_by_side(measure, halves(len(distinct)))
+    return distinct, lengths

@@ -1,0 +1,59 @@
+"""How btcheck uses cores: two threads of its own, and one for BLAS inside its solvers."""
+
+import os
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import AbstractContextManager
+from functools import cache
+from typing import Any, TypeVar
+
+import numpy as np
+
+WORTH_A_THREAD = 150_000  # array entries
+
+Part = TypeVar("Part")
+Result = TypeVar("Result")
+
+
+def halves(length: int) -> list[slice]:
+    """The two halves of a long range, or the whole of a short one."""
+    middle = length // 2
+    return (
+        [slice(0, middle), slice(middle, length)]
+        if length >= WORTH_A_THREAD
+        else [slice(0, length)]
+    )
+
+
+def side_by_side(work: Callable[[Part], Result], parts: Sequence[Part]) -> list[Result]:
+    """`work` on one or two parts. The parts are fixed, so threads never change a result."""
+    if len(parts) == 1 or os.environ.get("OMP_NUM_THREADS") == "1":
+        return [work(part) for part in parts]
+    float_errors = np.geterr()
+
+    def on_second() -> Result:
+        with np.errstate(**float_errors):
+            return work(parts[1])
+
+    second = _second_thread(os.getpid()).submit(on_second)
+    return [work(parts[0]), second.result()]
+
+
+@cache
+def _second_thread(process_id: int) -> ThreadPoolExecutor:
+    """One for each process, since threads do not survive a fork."""
+    return ThreadPoolExecutor(1, thread_name_prefix=f"btcheck-{process_id}")
+
+
+def one_blas_thread() -> AbstractContextManager[Any]:
+    """BLAS threads wait by spinning: on a busy machine a banded Cholesky ran 500 times slower."""
+    limit: AbstractContextManager[Any] = _blas_controller().limit(limits=1, user_api="blas")
+    return limit
+
+
+@cache
+def _blas_controller() -> Any:
+    import scipy.linalg  # noqa: F401  # the controller sees only libraries already loaded
+    from threadpoolctl import ThreadpoolController
+
+    return ThreadpoolController()
