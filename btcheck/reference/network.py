@@ -17,7 +17,7 @@ from btcheck.reference.matrices import inverse, top_eigenvalue
 from btcheck.reference.numbers import Number, Numbers, context, require_digits
 
 MAX_VERTICES = 500
-MAX_ORDERS = 10_000  # of magnitude, from the least conductance to the sum of them all
+MAX_VERTICES_TIMES_DIGITS = 250_000  # working digits, which grow with the span of the conductances
 _SPARE_DIGITS = 10
 
 
@@ -29,8 +29,9 @@ class Network:
     """
 
     def __init__(
-        self, items: Sequence[Label], edges: dict[tuple[int, int], Number], digits: int
+        self, items: Sequence[Label], a: Indices, b: Indices, conductance: Column, digits: int
     ) -> None:
+        require_digits(digits)
         n = len(items)
         if n < 2:
             raise InputError(f"a network needs at least two vertices, not {n}; add an edge")
@@ -42,9 +43,10 @@ class Network:
         self.items = tuple(items)
         self.digits = digits
         self.context = context(digits)
-        self.first, self.second = np.array(list(edges), np.intp).reshape(-1, 2).T
+        edges = _summed_edges(a, b, conductance, digits)
+        self._first, self._second = np.array(list(edges), np.intp).reshape(-1, 2).T
         self._positions = {label: position for position, label in enumerate(self.items)}
-        self._work = context(digits + _cancelled_digits(n, list(edges.values())))
+        self._work = context(_working_digits(n, list(edges.values()), digits))
         self._conductance = np.array([self._work.mpf(value) for value in edges.values()], object)
 
     @classmethod
@@ -57,30 +59,29 @@ class Network:
         items: Iterable[Label] | None = None,
         digits: int = 50,
     ) -> Network:
-        """Conductances are numbers, fractions or decimal text, 1 by default. Repeats are summed."""
-        require_digits(digits)
+        """Conductances are numbers, fractions or decimal text, and 1 by default.
+
+        Repeats are summed; loops and zeros are no edge. Edges keep the order of first appearance.
+        """
         require_equal_lengths(a=a, b=b)
         conductance = [1] * len(a) if conductance is None else conductance
         require_equal_lengths(a=a, conductance=conductance)
         labels, (left, right) = encode({"a": list(a), "b": list(b)}, items)
-        edges = _summed_edges(left, right, conductance, digits)
-        return cls(labels, dict(sorted(edges.items())), digits)
+        return cls(labels, left, right, conductance, digits)
 
     @classmethod
     def from_graph(cls, graph: Graph, digits: int = 50) -> Network:
         """The graph's weights, taken exactly, are the conductances. Edges keep their order."""
-        require_digits(digits)
-        edges = _summed_edges(graph.first, graph.second, graph.weight, digits)
-        return cls(range(graph.n_items), edges, digits)
+        return cls(range(graph.n_items), graph.first, graph.second, graph.weight, digits)
 
     @property
     def n_items(self) -> int:
         return len(self.items)
 
     @property
-    def conductance(self) -> Numbers:
-        """Of each edge, in the order of `first` and `second`."""
-        return self._rounded(self._conductance)
+    def edges(self) -> list[tuple[Label, Label]]:
+        ends = zip(self._first, self._second, strict=True)
+        return [(self.items[first], self.items[second]) for first, second in ends]
 
     def voltages(self, a: Label, b: Label) -> Numbers:
         """The voltages, summing to zero, when a unit current enters at `a` and leaves at `b`."""
@@ -97,6 +98,12 @@ class Network:
     def resistance_matrix(self) -> Numbers:
         return self._rounded(self._resistances)
 
+    def pseudoinverse(self) -> Numbers:
+        """L⁺ of a connected network, right to `digits` digits of its largest entry."""
+        if not self._connected:
+            raise InputError("this network is not connected; take one component at a time")
+        return self._rounded(self._inverse - self._work.fsum(self._inverse[0]) / self.n_items)
+
     def spectral_gap(self) -> Number:
         """The second smallest eigenvalue of the Laplacian, which is 0 if there are components."""
         return self._gap
@@ -108,8 +115,8 @@ class Network:
     def vertex_leverage(self) -> Numbers:
         """For each vertex, the summed leverage of its edges."""
         total = np.zeros(self.n_items, object)
-        np.add.at(total, self.first, self._leverage)
-        np.add.at(total, self.second, self._leverage)
+        np.add.at(total, self._first, self._leverage)
+        np.add.at(total, self._second, self._leverage)
         return self._rounded(total)
 
     def voltage_spread(self, a: Label, b: Label) -> Number:
@@ -120,7 +127,7 @@ class Network:
     def leveraged_drop(self, a: Label, b: Label) -> Number:
         """Q_ab: the sum over edges of leverage times absolute voltage drop."""
         voltages = self._voltages(a, b)
-        drops = abs(voltages[self.first] - voltages[self.second])
+        drops = abs(voltages[self._first] - voltages[self._second])
         return self.context.mpf(self._work.fdot(drops, self._leverage))
 
     def _index(self, item: Label) -> int:
@@ -140,9 +147,13 @@ class Network:
     @cached_property
     def _component(self) -> Indices:
         component = np.arange(self.n_items)
-        for i, j in zip(self.first, self.second, strict=True):
+        for i, j in zip(self._first, self._second, strict=True):
             component[component == component[j]] = component[i]
         return component
+
+    @property
+    def _connected(self) -> bool:
+        return bool((self._component == self._component[0]).all())
 
     @cached_property
     def _inverse(self) -> Numbers:
@@ -150,7 +161,7 @@ class Network:
         lift = self._work.fsum(self._conductance) or self._work.one
         matrix = np.full((self.n_items, self.n_items), self._work.zero)
         matrix[self._component[:, None] == self._component] = lift
-        for i, j, conductance in zip(self.first, self.second, self._conductance, strict=True):
+        for i, j, conductance in zip(self._first, self._second, self._conductance, strict=True):
             matrix[i, j] = matrix[j, i] = lift - conductance
             matrix[i, i] += conductance
             matrix[j, j] += conductance
@@ -166,12 +177,12 @@ class Network:
 
     @cached_property
     def _leverage(self) -> Numbers:
-        leverage: Numbers = self._conductance * self._resistances[self.first, self.second]
+        leverage: Numbers = self._conductance * self._resistances[self._first, self._second]
         return leverage
 
     @cached_property
     def _gap(self) -> Number:
-        if (self._component != self._component[0]).any():
+        if not self._connected:
             return self.context.mpf(0)
         bits = context(self.digits + _SPARE_DIGITS).prec
         return self.context.mpf(1 / top_eigenvalue(self._work, self._inverse, bits))
@@ -203,14 +214,15 @@ def _checked_conductance(ctx: Any, given: Any, row: int) -> Number:
     )
 
 
-def _cancelled_digits(n: int, conductances: list[Number]) -> int:
+def _working_digits(n: int, conductances: list[Number], digits: int) -> int:
     """Covers the condition number twice: once for the inverse, once for differences within it."""
     sizes = [value.context.mag(value) for value in conductances] or [0]
     orders = (max(sizes) - min(sizes) + len(sizes).bit_length()) * math.log10(2)
-    if orders > MAX_ORDERS:
+    needed = digits + 2 * (orders + 3 * math.log10(n)) + _SPARE_DIGITS
+    if n * needed > MAX_VERTICES_TIMES_DIGITS:
         raise LimitError(
-            f"conductances may span {MAX_ORDERS:,} orders of magnitude and these span "
-            f"{orders:,.0f}; drop the weakest edges"
+            f"a reference network of {n} vertices is limited to {MAX_VERTICES_TIMES_DIGITS // n:,} "
+            f"working digits and this needs {needed:,.0f}; ask for fewer digits, or drop the "
+            "weakest edges"
         )
-    needed = 2 * (orders + 3 * math.log10(n)) + _SPARE_DIGITS
-    return 20 * math.ceil(needed / 20)  # in steps, so that networks share their contexts
+    return 10 * math.ceil(needed / 10)  # in steps, so that networks share their contexts

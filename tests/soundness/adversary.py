@@ -10,11 +10,13 @@ from btcheck import Comparisons
 
 @dataclass(frozen=True)
 class Case:
-    seed: int
     shape: str
     rows: list  # of (a, b, wins_a, wins_b, ties)
     n_items: int
     ridge: float
+
+    def __str__(self):
+        return f"{self.shape} on {self.n_items} items, ridge {self.ridge:.3g}"
 
     @property
     def data(self):
@@ -24,9 +26,13 @@ class Case:
 class Draw(random.Random):
     """Counts lie within `orders` orders of magnitude of 1."""
 
-    def __init__(self, seed):
+    def __init__(self, seed, scale):
         super().__init__(seed)
+        self.scale = scale
         self.orders = self.choices([1, 3, 9, 30, 90], [1, 1, 6, 1, 1])[0]
+
+    def size(self, least, most):
+        return self.randint(least, most * self.scale)
 
     def count(self):
         return 10 ** self.uniform(-self.orders, self.orders)
@@ -43,20 +49,20 @@ class Draw(random.Random):
 
 def tangle(draw):
     """A cycle of wins, which ensures the MLE, and random chords."""
-    n = draw.randint(2, 9)
+    n = draw.size(2, 9)
     rows = [(i, (i + 1) % n, draw.count(), draw.choice([0, draw.count()])) for i in range(n)]
     chords = draw.randint(0, 2 * n)
     return rows + [(*draw.sample(range(n), 2), draw.count(), 0) for _ in range(chords)]
 
 
 def tree(draw):
-    n = draw.randint(2, 14)
+    n = draw.size(2, 14)
     return [(draw.randrange(i), i, draw.count(), draw.count()) for i in range(1, n)]
 
 
 def ladder(draw, rungs=None):
     """Steep, and long enough now and then to span over 1,000."""
-    rungs = rungs or draw.choices([draw.randint(2, 12), draw.randint(28, 45)], [3, 1])[0]
+    rungs = rungs or draw.choices([draw.size(2, 12), draw.size(28, 45)], [3, 1])[0]
     same = draw.choice([None, (draw.large(), draw.small()), (draw.large(), 1), (90, 10)])
     return [(i, i + 1, *(same or (draw.large(), draw.small()))) for i in range(rungs)]
 
@@ -89,7 +95,7 @@ def crossed_ladders(draw):
     """Ladders joined only by single results, so that whole ladders float."""
     rows, groups, start = [], [], 0
     for _ in range(draw.randint(2, 4)):
-        rungs = ladder(draw, draw.randint(1, 8))
+        rungs = ladder(draw, draw.size(1, 8))
         rows += [(start + a, start + b, *wins) for a, b, *wins in rungs]
         groups.append(range(start, start + len(rungs) + 1))
         start = groups[-1].stop
@@ -101,7 +107,7 @@ def crossed_ladders(draw):
 def _cliques(draw):
     rows, groups, start = [], [], 0
     for _ in range(draw.randint(2, 3)):
-        groups.append(range(start, start + draw.randint(1, 4)))
+        groups.append(range(start, start + draw.size(1, 4)))
         start = groups[-1].stop
         heavy = draw.large()
         for a, b in combinations(groups[-1], 2):
@@ -119,14 +125,14 @@ def weak_bridges(draw):
 
 def circulation(draw):
     """Huge wins round a cycle, which cancel at every item and leave the answer to small ones."""
-    n, heavy = draw.randint(3, 8), draw.large()
+    n, heavy = draw.size(3, 8), draw.large()
     rows = [(i, (i + 1) % n, heavy, 0) for i in range(n)]
     return rows + [(*draw.sample(range(n), 2), draw.count(), draw.small()) for _ in range(2)]
 
 
 def league(draw):
     """Small whole counts: the ordinary path through the solver."""
-    n = draw.randint(2, 10)
+    n = draw.size(2, 10)
     rows = [(i, (i + 1) % n, 1, 0) for i in range(n)]
     return rows + [
         (a, b, draw.randint(0, 9), draw.randint(0, 2)) for a, b in combinations(range(n), 2)
@@ -173,8 +179,9 @@ SPELLINGS = [
 ]
 
 
-def case(seed):
-    draw = Draw(seed)
+def case(seed, scale=1):
+    """It has at most about 50 * scale items."""
+    draw = Draw(seed, scale)
     shape = SHAPES[seed % len(SHAPES)]
     plain = shape(draw)
     n = _n_items(plain)
@@ -190,7 +197,7 @@ def case(seed):
             rows.append((left, right, wins_left, wins_right, spell(ties)))
     draw.shuffle(rows)
     ridged = draw.random() < (0.6 if shape in WITHOUT_MLE else 0.25)
-    return Case(seed, shape.__name__, rows, n, 10 ** draw.uniform(-12, 6) if ridged else 0.0)
+    return Case(shape.__name__, rows, n, 10 ** draw.uniform(-12, 6) if ridged else 0.0)
 
 
 def _n_items(rows):

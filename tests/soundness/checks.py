@@ -1,0 +1,187 @@
+"""Every bound that the fast side gives for one case, set against the reference's true error."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+import btcheck
+from btcheck.fast.careful import TreeScore, careful_newton
+from btcheck.fast.certificate import certify_point
+from btcheck.fast.foreign import certify_against
+from btcheck.fast.iterate import Point
+from btcheck.fast.likelihood import Likelihood
+from btcheck.fast.newton import Attempt, newton
+from btcheck.fast.trees import strongest_tree
+from tests.soundness.adversary import case
+
+DIGITS = 35  # the smallest bound that the fast side can give is 1e-29
+TOLERANCE = 1e-6
+UNREACHABLE = 1e-30
+FOREIGN_ANSWERS = 4
+
+
+@dataclass(frozen=True)
+class Outcome:
+    check: str
+    failure: str = ""
+    tightness: float = math.nan  # true error over the bound, where there is a finite one
+
+
+class Truth:
+    def __init__(self, data, ridge):
+        self.fit = btcheck.reference.fit(data, DIGITS, ridge)
+        high = np.array(self.fit.utilities, float)
+        self.point = Point(high, (np.array(self.fit.utilities) - high).astype(float))
+
+    def judge(self, check, parts, upper, lower=0.0):
+        """Whether the error of the sum of `parts` is proved to lie in [lower, upper]."""
+        if upper == math.inf and not lower:
+            return Outcome(check)
+        offsets = np.array(self.fit.utilities)
+        for part in parts:
+            offsets = offsets - part
+        error, doubt = offsets.max() - offsets.min(), 2 * self.fit.error_bound
+        if lower <= max(error - doubt, 0) and error + doubt <= upper:
+            return Outcome(check, tightness=float(error / upper))
+        return Outcome(check, f"the error is {float(error)!r}, outside [{lower!r}, {upper!r}]")
+
+
+def run(seed, scale=1):
+    """The outcomes for one case. An exception, a refusal included, is a failure."""
+    drawn, rng = case(seed, scale), np.random.default_rng(seed)
+    data, ridge = drawn.data, drawn.ridge
+    if ridge or strongly_connected(data.win_matrix()):
+        truth = Truth(data, ridge)
+        groups = [fits, foreign_answers, perturbed_points, converged_points]
+        calls = [(group, (data, ridge, truth, rng)) for group in groups]
+    else:
+        calls = [(refusals, (data, rng))]
+    if rng.random() < 0.25:
+        calls.append((batches, (data, rng)))
+    outcomes = []
+    for group, arguments in calls:
+        try:
+            outcomes.extend(group(*arguments))
+        except Exception as error:
+            outcomes.append(Outcome(group.__name__, repr(error)))
+    return outcomes
+
+
+def strongly_connected(wins):
+    reach = np.sign(wins + np.eye(len(wins))).astype(np.float32)
+    for _ in range(len(wins).bit_length()):
+        reach = np.sign(reach @ reach)
+    return bool(reach.all())
+
+
+def fits(data, ridge, truth, rng):
+    fit = btcheck.fit(data, ridge)
+    yield truth.judge("fit", [fit.utilities], min(fit.error_bound, TOLERANCE))
+    if rng.random() < 0.25:
+        start = fit.utilities + _perturbation(truth.point.high, rng, 10 ** rng.uniform(-15, 3))
+        warm = btcheck.fit(data, ridge, start=start)
+        yield truth.judge("fit from a start", [warm.utilities], min(warm.error_bound, TOLERANCE))
+
+
+def foreign_answers(data, ridge, truth, rng):
+    fit = None
+    for _ in range(FOREIGN_ANSWERS):
+        answer = truth.point.high + _perturbation(truth.point.high, rng, 10 ** rng.uniform(-15, 3))
+        answer += rng.choice([0, 1, 1e6]) * rng.normal()
+        found = certify_against(fit, answer) if fit else btcheck.certify(data, answer, ridge)
+        fit = found.fit
+        yield truth.judge("certify", [answer], found.upper, found.lower)
+
+
+def perturbed_points(data, ridge, truth, rng):
+    """Away from the optimum the bounds are nearly tight, so a wrong constant shows."""
+    points = [
+        truth.point.moved(_perturbation(truth.point.high, rng, 10 ** rng.uniform(low, high)))
+        for low, high in [(-17, -12), (-12, -5), (-5, -1), (-1, 0.7)]
+    ]
+    for check, point, bound in _certificates(data, ridge, points, rng):
+        yield truth.judge(check, [point.high, point.low], bound)
+
+
+def converged_points(data, ridge, truth, rng):
+    """Where the computed score vanishes, only the allowance for rounding holds a bound up."""
+    with np.errstate(all="ignore"):
+        usual = newton(data, ridge, UNREACHABLE, truth.point.high)
+        unproved = Attempt(truth.point, math.inf, usual.work)
+        careful = careful_newton(data, ridge, UNREACHABLE, unproved)
+    for check, attempt in ("usual path, converged", usual), ("careful path, converged", careful):
+        yield truth.judge(check, [attempt.point.high, attempt.point.low], attempt.bound)
+
+
+def refusals(data, rng):
+    """With no MLE nothing may be certified, even far out where the score rounds to zero."""
+    far = btcheck.reference.fit(data, 5, ridge=10 ** rng.uniform(-100, -12))
+    utilities = np.array(far.utilities, float)
+    calls = {
+        "no MLE: fit": lambda: btcheck.fit(data),
+        "no MLE: fit from a start": lambda: btcheck.fit(data, start=utilities),
+        "no MLE: certify": lambda: btcheck.certify(data, utilities),
+    }
+    for check, call in calls.items():
+        try:
+            yield Outcome(check, f"gave {call()}")
+        except btcheck.NoMLEError:
+            yield Outcome(check)
+    met = data.win_matrix()
+    if strongly_connected(met + met.T):  # the certificates need a spanning tree
+        points = [Point.at(utilities * scale) for scale in (0, 1, 3)]
+        for check, _, bound in _certificates(data, 0.0, points, rng):
+            yield Outcome(f"no MLE: {check}", "" if bound == math.inf else f"proved {bound!r}")
+
+
+def batches(data, rng):
+    graph, won = data.design, data.pairs.wins_first
+    if not graph.n_edges:
+        return
+    redrawn = graph.weight * rng.choice([0, 1e-9, 0.5, 1 - 1e-9, 1], graph.n_edges)
+    trials = np.array([won, np.where(rng.random(graph.n_edges) < 0.3, redrawn, won)])
+    found = btcheck.fit_many(graph, trials)
+    for wins, utilities, bound, exists in zip(
+        trials, found.utilities, found.error_bound, found.exists, strict=True
+    ):
+        trial = btcheck.Comparisons.from_counts(
+            graph.first, graph.second, wins, graph.weight - wins, items=data.items
+        )
+        if exists != strongly_connected(trial.win_matrix()):
+            yield Outcome("fit_many", f"says that the MLE {'exists' if exists else 'does not'}")
+        elif exists:
+            yield Truth(trial, 0.0).judge("fit_many", [utilities], min(bound, TOLERANCE))
+        else:
+            yield Outcome("no MLE: fit_many", "" if np.isnan(utilities).all() else "gave numbers")
+
+
+def _perturbation(utilities, rng, size):
+    """Noise, a move of one item, of all those above it, or a stretch; `size` is about its range."""
+    item = rng.integers(len(utilities))
+    shapes = [
+        rng.random(len(utilities)),
+        np.arange(len(utilities)) == item,
+        utilities > utilities[item],
+        utilities / (np.ptp(utilities) or 1),
+    ]
+    return shapes[rng.integers(len(shapes))] * size * rng.choice([-1, 1])
+
+
+def _certificates(data, ridge, points, rng):
+    """Both certificates at each point; the first on the strongest tree, or on a random one."""
+    n, arcs = data.n_items, data.arcs
+    likelihood, score = Likelihood(data, ridge), TreeScore(data, ridge)
+    ends = np.append(arcs.winner, np.arange(n)), np.append(arcs.loser, np.full(n, n))
+    ground = np.full(n, math.log(ridge) if ridge else -1e4)
+    found = []
+    with np.errstate(all="ignore"):
+        for point in points:
+            likelihood.evaluate(point)
+            strength = np.append(np.log(likelihood.conductance), ground)
+            if rng.random() < 0.3:
+                strength += 100 * rng.random(len(strength))
+            bound, _ = certify_point(likelihood, strongest_tree(n + 1, *ends, strength))
+            found.append(("usual certificate", point, bound))
+            found.append(("careful certificate", point, score.at(point).bound))
+    return found
