@@ -1,0 +1,63 @@
+"""Whether an answer that is not the MLE is the optimum under some ridge."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.special import expit
+
+from btcheck.fast.fitting import fit
+from btcheck.fast.foreign import certify_against
+from btcheck.model.arrays import Floats
+from btcheck.model.comparisons import Comparisons
+from btcheck.model.errors import CertificationError
+
+_STEPS = 8
+_LARGEST_FACTOR = 100.0  # by which one step changes the ridge
+_PROBE = 0.01
+
+
+@dataclass(frozen=True)
+class Shrinkage:
+    ridge: float
+    distance: float  # proved: the answer's error against that ridge's optimum is at most this
+
+
+def closest_ridge(data: Comparisons, utilities: Floats) -> Shrinkage | None:
+    """The ridge whose optimum lies nearest to `utilities`, or None if they are not shrunk at all.
+
+    The search is numerical. The caller judges whether `distance` is small enough to explain them.
+    """
+    centred = utilities - utilities.mean()
+    ridge, best = _first_guess(data, centred), None
+    try:
+        for _ in range(_STEPS):
+            if not 1e-100 <= ridge <= 1e99:
+                break
+            optimum = fit(data, ridge)
+            found = Shrinkage(ridge, certify_against(optimum, centred).upper)
+            if best is not None and found.distance > 0.99 * best.distance:
+                return min(best, found, key=lambda shrinkage: shrinkage.distance)
+            best = found
+            # A Gauss-Newton step in the ridge, which rounded scores need.
+            nearby = fit(data, ridge * (1 + _PROBE), start=optimum.utilities)
+            slope = (nearby.utilities - optimum.utilities) / _PROBE
+            if not slope @ slope > 0:
+                break
+            factor = 1 + slope @ (centred - optimum.utilities) / (slope @ slope)
+            ridge *= float(np.clip(factor, 1 / _LARGEST_FACTOR, _LARGEST_FACTOR))
+    except CertificationError:
+        pass  # a ridge too extreme to fit ends the search
+    return best
+
+
+def _first_guess(data: Comparisons, centred: Floats) -> float:
+    """At the optimum the score is the ridge times the utilities. This is the weighted best fit."""
+    arcs, n = data.arcs, data.n_items
+    with np.errstate(all="ignore"):
+        upset = expit(centred[arcs.loser] - centred[arcs.winner])
+        flow = arcs.wins * upset
+        score = np.bincount(arcs.winner, flow, n) - np.bincount(arcs.loser, flow, n)
+        information = np.bincount(arcs.winner, flow * (1 - upset), n)
+        information += np.bincount(arcs.loser, flow * (1 - upset), n)
+        weighted = np.where(information > 0, centred / information, 0)
+        return float(weighted @ score / (weighted @ centred))

@@ -1,0 +1,94 @@
+"""An order in which a thin graph (a ladder, grid, tree or hub design) is cheap to eliminate."""
+
+from dataclasses import dataclass
+from itertools import pairwise
+
+import numpy as np
+from scipy.sparse import csr_array, eye_array
+from scipy.sparse.csgraph import connected_components, dijkstra, minimum_spanning_tree
+from scipy.sparse.linalg import spilu
+
+from btcheck.fast.trees import Tree
+from btcheck.model.arrays import Indices
+from btcheck.model.graph import Graph
+
+_RUN = 64  # vertices removed together: fewer wastes Python time, more wastes arithmetic
+_MAX_WIDTH = 10_000
+
+
+@dataclass(frozen=True)
+class Ordering:
+    vertices: Indices
+    starts: Indices  # where each run of vertices that go together begins
+
+
+def thin_ordering(graph: Graph) -> Ordering | None:
+    """None for a well-connected graph, on which even the search for an order is slow."""
+    n = graph.n_items
+    degree = np.bincount(graph.first, minlength=n) + np.bincount(graph.second, minlength=n)
+    hub = degree > 10 * np.sqrt(n)
+    hubs, others = np.flatnonzero(hub), np.flatnonzero(~hub)
+    width_allowed = min(4 * n ** (2 / 3), _MAX_WIDTH) - len(hubs)
+    if width_allowed < 0:
+        return None
+    number = np.cumsum(~hub, dtype=np.int32) - 1
+    inner = ~(hub[graph.first] | hub[graph.second])
+    ends = number[graph.first[inner]], number[graph.second[inner]]
+    pattern = csr_array((np.ones(len(ends[0])), ends), shape=(len(others), len(others)))
+    if _width(pattern) > width_allowed:
+        return None
+    order, branches = _by_branch(pattern) if pattern.nnz else (np.arange(len(others)), [])
+    bounds = np.unique([0, *branches, len(others), n])
+    starts = [np.arange(low, high, _RUN) for low, high in pairwise(bounds)]
+    return Ordering(np.concatenate([others[order], hubs]), np.concatenate(starts))
+
+
+def _width(pattern: csr_array) -> int:
+    """Removing this many vertices halves the graph, or leaves a forest."""
+    count, component = connected_components(pattern, directed=False)
+    cycles = pattern.nnz - len(component) + count
+    if cycles == 0:
+        return 0
+    sources = np.unique(component, return_index=True)[1]
+    level = dijkstra(pattern, False, sources, unweighted=True, min_only=True).astype(np.int64)
+    widest = np.unique(level * count + component, return_counts=True)[1].max()
+    return int(min(cycles, widest))
+
+
+def _by_branch(pattern: csr_array) -> tuple[Indices, list[int]]:
+    """A minimum-degree order in which each branch of the elimination tree is contiguous.
+
+    Also the places where the long branches begin.
+    """
+    n = pattern.shape[0]
+    position = spilu(  # SuperLU gives its ordering only with a factor, so ask for an empty one
+        (pattern + pattern.T + 2.0 * n * eye_array(n)).tocsc(),
+        drop_tol=1,
+        fill_factor=1,
+        permc_spec="MMD_AT_PLUS_A",
+        diag_pivot_thresh=0,
+        options={"SymmetricMode": True},
+    ).perm_c
+    edges = pattern.tocoo()
+    tree = _elimination_tree(n, position[edges.row], position[edges.col])
+    size = tree.subtree_sums(np.ones(n, np.intp))
+    siblings = np.lexsort((-size, tree.parent))  # largest first, so small ones join their parent
+    before = np.cumsum(size[siblings]) - size[siblings]
+    family = tree.parent[siblings]
+    offset = np.empty(n, np.intp)
+    offset[siblings] = before - before[family.searchsorted(family)]
+    start = tree.path_sums(offset)
+    return np.argsort((start + size)[position]), np.unique(start[size > _RUN]).tolist()
+
+
+def _elimination_tree(n: int, first: Indices, second: Indices) -> Tree:
+    """Liu's algorithm, on the spanning forest that joins the same vertices at the same steps."""
+    low, high = np.minimum(first, second), np.maximum(first, second)
+    forest = minimum_spanning_tree(csr_array((high.astype(float), (high, low)), (n, n))).tocoo()
+    parent, ancestor = [n] * n, list(range(n))
+    for later, earlier in zip(forest.row.tolist(), forest.col.tolist(), strict=True):
+        while ancestor[earlier] != earlier:
+            above = ancestor[earlier]
+            ancestor[earlier], earlier = later, above
+        parent[earlier] = ancestor[earlier] = later
+    return Tree(np.array(parent))

@@ -1,0 +1,94 @@
+"""The second smallest eigenvalue of a connected graph's Laplacian, in bounded time."""
+
+import warnings
+from collections.abc import Callable
+
+import numpy as np
+from scipy.sparse.linalg import ArpackNoConvergence, LinearOperator, eigsh, lobpcg
+
+from btcheck.fast.circuit import ALWAYS_DENSE, MAX_DENSE, Circuit
+from btcheck.fast.laplacian import SolveError
+from btcheck.fast.potentials import Potentials
+from btcheck.model.arrays import Floats
+
+_ALL_EIGENVALUES = 150
+_DESCENT_STEPS = 300
+_RESIDUAL = 1e-7  # relative to the gap, whose own error is about the square of this
+_RESTARTS = 30
+
+
+def spectral_gap(circuit: Circuit) -> float:
+    n = circuit.graph.n_items
+    if n > ALWAYS_DENSE:
+        try:
+            return _by_descent(circuit.potentials) or _by_inverse(circuit.potentials)
+        except SolveError:
+            if n > MAX_DENSE:
+                raise
+    # 1/gap is the top eigenvalue of L⁺, and a top eigenvalue keeps its relative accuracy.
+    inverse = pseudoinverse(circuit.matrix)
+    if n <= _ALL_EIGENVALUES:
+        return float(1 / np.linalg.eigvalsh(inverse)[-1])
+    scale = inverse.max()
+    return float(1 / (scale * _top_eigenpair(lambda vector: inverse @ vector / scale, n)[0]))
+
+
+def pseudoinverse(resistance: Floats) -> Floats:
+    means = resistance.mean(axis=1)
+    inverse: Floats = (means[:, None] + (means - means.mean()) - resistance) / 2
+    return inverse
+
+
+def _start(n: int) -> Floats:
+    vector = np.random.default_rng(0).standard_normal(n)
+    return vector - vector.mean()
+
+
+def _by_descent(potentials: Potentials) -> float | None:
+    """With no solves, which suits a well-connected graph. None if it stalls."""
+    graph = potentials.graph
+    n = graph.n_items
+    laplacian = potentials.laplacian()
+    degree = laplacian.diagonal()
+    laplacian /= degree.min()  # the gap is now at most 2, and lobpcg's tolerance is absolute
+    with warnings.catch_warnings(), np.errstate(all="ignore"):
+        warnings.simplefilter("ignore")  # the residual is checked below
+        _, vectors = lobpcg(
+            laplacian,
+            _start(n)[:, None],
+            M=lambda residual: residual / degree[:, None],
+            Y=np.ones((n, 1)),
+            tol=_RESIDUAL / 10,
+            maxiter=_DESCENT_STEPS,
+            largest=False,
+        )
+    vector = vectors[:, 0] - vectors.mean()
+    gap = _rayleigh_quotient(potentials, vector)
+    residual = np.linalg.norm(potentials.multiply(vector) / gap - vector)
+    return gap if residual <= _RESIDUAL * np.linalg.norm(vector) else None
+
+
+def _by_inverse(potentials: Potentials) -> float:
+    scale = potentials.graph.weight.max()
+
+    def invert(vector: Floats) -> Floats:
+        return scale * potentials.solve(vector - vector.mean())  # type: ignore[no-any-return]
+
+    return _rayleigh_quotient(potentials, _top_eigenpair(invert, potentials.graph.n_items)[1])
+
+
+def _rayleigh_quotient(potentials: Potentials, vector: Floats) -> float:
+    energy = potentials.graph.weight @ (potentials.incidence @ vector) ** 2
+    return float(energy / (len(vector) * vector.var()))
+
+
+def _top_eigenpair(multiply: Callable[[Floats], Floats], n: int) -> tuple[float, Floats]:
+    operator = LinearOperator((n, n), multiply, dtype=np.float64)
+    try:
+        values, vectors = eigsh(operator, 1, v0=_start(n), tol=1e-10, maxiter=_RESTARTS)
+    except ArpackNoConvergence:
+        raise SolveError(
+            "the spectral gap could not be told apart from the next eigenvalues; "
+            "use a smaller network"
+        ) from None
+    return float(values[0]), vectors[:, 0]
