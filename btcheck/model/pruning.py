@@ -65,7 +65,7 @@ def _peel(data: Comparisons, least: Floats) -> Mask:
     wins, losses = np.bincount(arcs.winner, arcs.wins, n), np.bincount(arcs.loser, arcs.wins, n)
     totals = np.stack([wins, losses, wins + losses], axis=1)
     spare = totals * (1 + _SLACK) - least
-    keep: Mask = (spare >= 0).all(axis=1)
+    keep: Mask = spare.min(axis=1) >= 0
     if keep.all():
         return keep
     # Row i says what the others lose when i leaves: column 2j wins of j, 2j + 1 losses of j.

@@ -1,0 +1,106 @@
+"""CSV and its relatives."""
+
+import csv
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from itertools import islice
+from pathlib import Path
+
+from btcheck.model.errors import InputError
+from btcheck.readers import tables
+from btcheck.readers.cells import cell_text
+from btcheck.readers.tables import HEAD_ROWS, Query, Row, Table
+
+DELIMITERS = ",;\t|"
+LONGEST_CELL = 1 << 26  # characters; whole conversations are stored beside votes
+
+
+@dataclass(frozen=True)
+class Delimited(Table):
+    path: Path
+    delimiter: str
+    skipped: int  # records down to and including the header
+    skipped_lines: int
+    keep_spaces: bool
+
+    unit = "line"
+
+    def rows(self, columns: Sequence[int]) -> Iterator[Row]:
+        width = len(self.header)
+        named = max((k + 1 for k, name in enumerate(self.header) if name), default=0)
+        records = _records(self.name, self.path, self.delimiter, self.keep_spaces)
+        for line, cells in islice(records, self.skipped, None):
+            if len(cells) != width:
+                if not "".join(cells).strip():
+                    continue
+                if len(cells) < named or "".join(cells[width:]).strip():
+                    raise InputError(
+                        f"{self.place(line)} has {len(cells)} cells and the header has {named}: "
+                        f"{self.delimiter.join(cells)[:200]!r}. Correct or delete the line; "
+                        f"a cell that holds {self.delimiter!r} needs double quotes around it"
+                    )
+                cells += [""] * width
+            yield line, tuple(map(cells.__getitem__, columns))
+
+    def query(self, columns: Sequence[int]) -> Query | None:
+        # duckdb's versions differ on whether `skip` counts lines or records.
+        if self.path.stat().st_size < tables.LARGE_FILE or self.skipped != self.skipped_lines:
+            return None
+        types = ", ".join(f"c{k}: 'VARCHAR'" for k in range(len(self.header)))
+        scan = f"""read_csv(getvariable('file'), auto_detect = false, header = false,
+            skip = {self.skipped}, delim = '{self.delimiter}', quote = '"', escape = '"',
+            columns = {{{types}}}, compression = 'none', hive_partitioning = false)"""
+        return Query(self.path, scan, [f"c{k}" for k in columns])
+
+    @property
+    def points_may_group(self) -> bool:
+        return self.delimiter == ";"
+
+
+def delimited_tables(
+    name: str, path: Path, header: list[str] | None, keep_spaces: bool
+) -> Iterator[Table]:
+    """One table for each row that could be the header, under each delimiter, from the top."""
+    heads = {delimiter: _head(name, path, delimiter) for delimiter in DELIMITERS}
+    if not any(heads.values()):
+        next(_records(name, path, ","), None)  # says what is wrong with the first line
+    if header:
+        widest = max(heads, key=lambda mark: max((len(row) for _, row in heads[mark]), default=0))
+        yield Delimited(name, header, path, widest, 0, 0, keep_spaces)
+        return
+    for record in range(HEAD_ROWS):
+        for delimiter, head in heads.items():
+            for line, cells in head[record : record + 1]:
+                names = [*map(cell_text, cells)]
+                yield Delimited(name, names, path, delimiter, record + 1, line, keep_spaces)
+
+
+def _head(name: str, path: Path, delimiter: str) -> list[tuple[int, list[str]]]:
+    head: list[tuple[int, list[str]]] = []
+    with suppress(InputError):  # quotes make no sense under the wrong delimiter
+        head.extend(islice(_records(name, path, delimiter), HEAD_ROWS))
+    return head
+
+
+def _records(
+    name: str, path: Path, delimiter: str, keep_spaces: bool = False
+) -> Iterator[tuple[int, list[str]]]:
+    """Each record with the line on which it ends."""
+    csv.field_size_limit(max(csv.field_size_limit(), LONGEST_CELL))
+    with path.open(encoding="utf-8-sig") as text:
+        # Spaces after a line's closing quote would be an error.
+        lines = text if keep_spaces else (line.rstrip(" \n") + "\n" for line in text)
+        reader = csv.reader(
+            lines, delimiter=delimiter, skipinitialspace=not keep_spaces, strict=True
+        )
+        line = 0
+        try:
+            for cells in reader:
+                line = reader.line_num
+                yield line, cells
+        except csv.Error as error:
+            raise InputError(
+                f"{name}, line {line + 1}: a double quote is out of place ({error}). "
+                "Close it at the end of its cell, and double any quote inside the cell"
+            ) from None

@@ -1,0 +1,27 @@
+"""The account of what was read."""
+
+from btcheck.readers.cells import first_few
+from btcheck.readers.games import Reading
+
+
+def counted(number: float, noun: str) -> str:
+    return f"{number:,.15g} {noun}{'' if number == 1 else 's'}"
+
+
+def describe_reading(reading: Reading) -> str:
+    rows = reading.rows
+    blank = f", {rows.blank:,} blank" if rows.blank else ""
+    lines = [
+        f"Read {' and '.join(reading.layouts)}.",
+        f"{counted(rows.total, 'row')}: {rows.used:,} used, {rows.tied:,} tied (half a win each), "
+        f"{counted(rows.self_comparisons, 'self-comparison')}, {rows.filtered:,} filtered{blank}.",
+    ]
+    if reading.pruned_items:
+        lines.append(
+            f"Pruning dropped {counted(reading.pruned_items, 'item')} and "
+            f"{counted(reading.pruned_games, 'game')}, and kept {reading.data.n_items:,} items."
+        )
+    if reading.lookalikes:
+        examples = first_few(reading.lookalikes, 5)
+        lines.append(f"These labels differ only in case, and were kept apart: {examples}.")
+    return "\n".join(lines)
