@@ -133,14 +133,12 @@ def block_model(sizes: Sequence[int], probabilities: ArrayLike, seed: Seed = 0) 
     if len(table) != len(sizes):
         raise InputError(f"{len(sizes)} blocks need {len(sizes)} rows of probabilities")
     _require_size(sum(sizes), 0)
-    _require_size(0, (table @ sizes - table.diagonal()) @ sizes / 2)
+    _require_size(0, float(np.dot(table @ sizes - table.diagonal(), sizes)) / 2)
     random, starts, parts = generator(seed), np.cumsum([0, *sizes]), []
     for a, b in combinations_with_replacement(range(len(sizes)), 2):
-        if a == b:  # pair (i, j) with j < i has number i(i - 1)/2 + j
-            row_starts = np.arange(sizes[a]) * (np.arange(sizes[a]) - 1) // 2
+        if a == b:
             chosen = _successes(math.comb(sizes[a], 2), table[a, a], random)
-            row = np.searchsorted(row_starts, chosen, side="right") - 1
-            column = chosen - row_starts[row]
+            column, row = numbered_pairs(sizes[a], chosen)
         else:
             row, column = np.divmod(_successes(sizes[a] * sizes[b], table[a, b], random), sizes[b])
         parts.append((starts[a] + row, starts[b] + column))
@@ -167,6 +165,13 @@ def repeated(graph: Graph, games: int) -> Graph:
     """The same edges, each played `games` times as often."""
     weight = graph.weight * whole(games, "games", 1)
     return replace(graph, weight=weight, name=f"{graph.name} x {games}")
+
+
+def numbered_pairs(n: int, numbers: Indices) -> _Edges:
+    """The pairs i < j of n vertices that have these numbers, where (i, j) is j(j - 1)/2 + i."""
+    starts = np.arange(n) * (np.arange(n) - 1) // 2
+    second = np.searchsorted(starts, numbers, side="right") - 1
+    return numbers - starts[second], second
 
 
 def generator(seed: Seed) -> np.random.Generator:

@@ -1,0 +1,33 @@
+"""What the design tools share: a design's connectivity and its Fisher information."""
+
+from dataclasses import replace
+
+import numpy as np
+from scipy.sparse import coo_array
+from scipy.sparse.csgraph import connected_components
+from scipy.special import expit
+
+from btcheck.model.arrays import Floats
+from btcheck.model.errors import InputError
+from btcheck.model.graph import Graph
+
+
+def require_connected(graph: Graph) -> None:
+    if graph.n_items < 2:
+        raise InputError("a design needs at least two items; add some")
+    matrix = coo_array((graph.weight, (graph.first, graph.second)), shape=[graph.n_items] * 2)
+    part = connected_components(matrix, directed=False)[1]
+    for item in np.flatnonzero(part != part[0])[:1]:
+        raise InputError(f"no chain of games links items 0 and {item}; add edges to the design")
+
+
+def information(graph: Graph, utilities: Floats) -> Graph:
+    """The network whose conductances are the Fisher information of each edge's games."""
+    upset = expit(-np.abs(utilities[graph.first] - utilities[graph.second]))
+    return replace(graph, weight=graph.weight * upset * (1 - upset))
+
+
+def degrees(graph: Graph) -> Floats:
+    """The total weight at each vertex."""
+    ends = (np.bincount(end, graph.weight, graph.n_items) for end in (graph.first, graph.second))
+    return np.asarray(np.add(*ends), dtype=np.float64)

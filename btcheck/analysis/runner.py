@@ -1,0 +1,118 @@
+"""Monte Carlo trials in parallel, with results that do not depend on how they were shared out."""
+
+import os
+from collections.abc import Callable, Generator, Iterable, Mapping, Sequence
+from contextlib import closing
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+from typing import Any, TypeAlias
+
+import joblib
+import numpy as np
+from threadpoolctl import threadpool_limits
+
+from btcheck import __version__
+from btcheck.analysis.checkpoints import Checkpoint, Columns
+from btcheck.analysis.cluster import map_on_cluster
+from btcheck.model.errors import InputError, LimitError
+from btcheck.model.families import whole
+
+MAX_TRIALS = 10_000_000
+
+Seeds: TypeAlias = Sequence[np.random.SeedSequence]
+Rows: TypeAlias = Iterable[Mapping[str, Any]]
+Experiment: TypeAlias = Callable[..., Rows]
+_Finished: TypeAlias = tuple[range, Columns]
+
+
+@dataclass(frozen=True)
+class Runner:
+    """Where trials run and where they are kept. None of this changes their results.
+
+    `jobs` is the number of local processes, by default one per core. `scheduler` is the address
+    of a Dask scheduler to use instead. `progress(name, done, total)` is called after each chunk.
+    """
+
+    jobs: int | None = None
+    scheduler: str | None = None
+    checkpoints: str | os.PathLike[str] | None = None
+    progress: Callable[[str, int, int], None] | None = None
+
+    def run(
+        self,
+        name: str,
+        experiment: Experiment,
+        settings: Mapping[str, Any],
+        *,
+        trials: int,
+        seed: int | Sequence[int] = 0,
+        chunk: int = 25,
+    ) -> Columns:
+        """Call `experiment(seeds, **settings)` on chunks of seeds; it yields one dict per seed.
+
+        Returns the dicts' values stacked in order. Trial k gets the k-th seed spawned from `seed`,
+        so asking for more trials later reuses the chunks stored in `checkpoints`/`name`.
+        """
+        trials, size = whole(trials, "trials", 1), whole(chunk, "chunk", 1)
+        if trials > MAX_TRIALS:
+            raise LimitError(f"a run is limited to {MAX_TRIALS:,} trials; split it by seed")
+        entropy = [whole(s, "seed", 0) for s in (seed if isinstance(seed, Sequence) else [seed])]
+        chunks = [range(start, min(start + size, trials)) for start in range(0, trials, size)]
+
+        store = None
+        if self.checkpoints is not None:
+            identity = {"the experiment": experiment, "the seed": entropy, "btcheck": __version__}
+            store = Checkpoint(Path(self.checkpoints, name), {**settings, **identity})
+        done = {part: store.chunks[part] for part in chunks if store and part in store.chunks}
+        count = sum(map(len, done))
+        report = self.progress or (lambda *_: None)
+        report(name, count, trials)
+
+        if missing := [part for part in chunks if part not in done]:
+            task = partial(_run_chunk, experiment, settings, entropy)
+            with closing(self._map(task, missing)) as finished:
+                for part, columns in finished:
+                    if store:
+                        store.save(part, columns)
+                    done[part] = columns
+                    count += len(part)
+                    report(name, count, trials)
+        return _joined([done[part] for part in chunks], np.concatenate)
+
+    def _map(
+        self, task: Callable[[range], _Finished], chunks: list[range]
+    ) -> Generator[_Finished, None, None]:
+        if self.scheduler is not None:
+            return map_on_cluster(self.scheduler, task, chunks)
+        jobs = joblib.cpu_count() if self.jobs is None else whole(self.jobs, "jobs", 1)
+        parallel = joblib.Parallel(
+            jobs if len(chunks) > 1 else 1, return_as="generator_unordered", batch_size=1
+        )
+        finished: Generator[_Finished, None, None] = parallel(map(joblib.delayed(task), chunks))
+        return finished
+
+
+def _run_chunk(
+    experiment: Experiment, settings: Mapping[str, Any], entropy: list[int], chunk: range
+) -> _Finished:
+    seeds = [np.random.SeedSequence(entropy, spawn_key=(trial,)) for trial in chunk]
+    with threadpool_limits(1):  # the number of threads would change the last bits of sums
+        rows = list(experiment(seeds, **settings))
+    if len(rows) != len(seeds) or not all(isinstance(row, Mapping) for row in rows):
+        raise InputError("an experiment must yield one dict for each of its seeds")
+    return chunk, _joined(rows, np.stack)
+
+
+def _joined(parts: Sequence[Mapping[str, Any]], join: Callable[[list[Any]], Any]) -> Columns:
+    if any(part.keys() != parts[0].keys() for part in parts):
+        raise InputError("every trial must yield the same names; use NaN for a missing value")
+    columns = {}
+    for name in parts[0]:
+        try:
+            columns[name] = join([part[name] for part in parts])
+        except ValueError:
+            raise InputError(f"{name!r} must have the same shape in every trial") from None
+        if columns[name].dtype == object:
+            raise InputError(f"{name!r} must be a number or an array of numbers in every trial")
+    return columns

@@ -1,0 +1,71 @@
+"""`btcheck reproduce`: rerun the papers' experiments."""
+
+from enum import StrEnum
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from btcheck.model.errors import InputError
+
+
+class Scale(StrEnum):
+    QUICK = "quick"
+    PAPER = "paper"
+
+
+def reproduce(
+    out: Annotated[
+        Path,
+        typer.Option(metavar="DIR", help="Folder for index.html, figures, CSV and checkpoints."),
+    ],
+    studies: Annotated[
+        list[str] | None,
+        typer.Argument(
+            metavar="[STUDY]...",
+            help="Any of erdos-renyi, hubs, bipartite, tennis, constants, bounds, add-mle and "
+            "tournament. By default, all.",
+        ),
+    ] = None,
+    scale: Annotated[
+        Scale, typer.Option(help="quick runs few trials; paper runs as many as the papers did.")
+    ] = Scale.QUICK,
+    tennis: Annotated[
+        Path | None,
+        typer.Option(metavar="DIR", help="Folder of Jeff Sackmann's atp_matches_YEAR.csv files."),
+    ] = None,
+    seed: Annotated[int, typer.Option(min=0, help="Fixes every design and trial.")] = 0,
+    jobs: Annotated[
+        int | None, typer.Option(min=1, help="Local processes. By default, one per core.")
+    ] = None,
+    scheduler: Annotated[
+        str | None, typer.Option(metavar="ADDRESS", help="Run the trials on this Dask scheduler.")
+    ] = None,
+    json: Annotated[bool, typer.Option("--json", help="Print the findings as JSON.")] = False,
+) -> None:
+    """Rerun two papers' experiments, and set each figure that they print beside ours.
+
+    A stopped run resumes when given the same folder. The exit status is 1 if a figure disagrees
+    in a way that is not already on record.
+    """
+    from btcheck.analysis.checkpoints import make_folder
+    from btcheck.analysis.runner import Runner
+    from btcheck.report import reproduction as report
+    from btcheck.report.progress import show_progress
+    from btcheck.report.terminal import tell
+    from btcheck.studies import catalogue
+    from btcheck.studies.plan import Plan
+
+    runner = Runner(jobs, scheduler, out / report.CHECKPOINTS / scale.value, show_progress)
+    plan = Plan(scale.value, runner, seed, tennis)
+    chosen = catalogue.choose(studies or (), plan)
+    report.require_own_folder(out)
+    make_folder(out)
+    result = catalogue.reproduce(chosen, plan)
+    if not result.findings:
+        raise InputError(f"nothing was run: {result.outcomes[0][1].not_run}")
+    report.write_reproduction(result, out)
+    print(report.reproduction_json(result) if json else report.reproduction_text(result))
+    tell(f"The page is {out / report.PAGE}")
+    if any(finding.unexpected for finding in result.findings):
+        raise typer.Exit(1)

@@ -1,0 +1,89 @@
+"""Paper B's advice to play bottlenecks more, carried out by optimisation on a barbell."""
+
+import numpy as np
+
+from btcheck.analysis.evaluation import Mean
+from btcheck.analysis.runner import Rows, Seeds
+from btcheck.analysis.tournament import Allocation, allocate_games
+from btcheck.fast.batch import fit_many
+from btcheck.model import families
+from btcheck.model.arrays import Floats
+from btcheck.model.graph import Graph
+from btcheck.model.simulation import Simulator
+from btcheck.studies.bounds import evenly_spaced
+from btcheck.studies.plan import Plan
+from btcheck.studies.records import Chart, Outcome, Panel, Series, add, compare, curve
+
+GAMES = 20  # the budget, per edge
+SIZES = (5, 10, 20, 40)
+
+
+def largest_error_trials(seeds: Seeds, graph: Graph, truth: Floats) -> Rows:
+    simulator = Simulator(graph, truth)
+    fits = fit_many(graph, np.array([simulator.wins(seed) for seed in seeds]))
+    return ({"largest": np.ptp(utilities - truth)} for utilities in fits.utilities)
+
+
+def study(plan: Plan) -> Outcome:
+    worst: list[Allocation] = []
+    mean: list[Allocation] = []
+    errors: dict[str, list[Floats]] = {"uniform": [], "worst": [], "mean": []}
+    for size in SIZES:
+        graph = families.barbell(size, 1, plan.random(f"tournament/{size}"))
+        # The designer does not know the utilities, so the allocation takes them as equal.
+        truth = plan.random(f"tournament/truth-{size}").permutation(evenly_spaced(2 * size, 1.0))
+        worst.append(allocate_games(graph, GAMES * graph.n_edges, "worst"))
+        mean.append(allocate_games(graph, GAMES * graph.n_edges, "mean"))
+        designs = (families.repeated(graph, GAMES), worst[-1].design, mean[-1].design)
+        for name, design in zip(errors, designs, strict=True):
+            settings = {"graph": design, "truth": truth}
+            columns = plan.run(
+                f"tournament/{name}-{size}", largest_error_trials, settings, plan.pick(50, 1000)
+            )
+            errors[name].append(columns["largest"])
+
+    where = f"cliques of {SIZES[-1]}"
+    saving = Mean.of(errors["worst"][-1] - errors["uniform"][-1])
+    description = f"Mean Δ with the bridge played more, minus that with uniform games, {where}"
+    additions = [
+        add(
+            f"tournament.{name}",
+            f"The {name} resistance with uniform games over that when optimised, {where}",
+            plans[-1].uniform_resistance / plans[-1].resistance,
+        )
+        for name, plans in [("worst", worst), ("mean", mean)]
+    ]
+    excess = max(best.resistance / best.lower_bound for best in worst + mean)
+    missing = sum(np.isnan(trials).sum() for runs in errors.values() for trials in runs)
+    additions += [
+        add("tournament.gap", "Largest ratio of an allocation to its lower bound", excess),
+        add("tournament.no-mle", "Trials left out for lack of an MLE", missing),
+    ]
+    simulated = [
+        curve(label, SIZES, [Mean.of(trials) for trials in runs])
+        for label, runs in zip(
+            ("uniform", "least worst", "least mean"), errors.values(), strict=True
+        )
+    ]
+    panels = [
+        _panel("Worst resistance", worst),
+        _panel("Mean resistance", mean),
+        Panel("Simulated error", "clique size", "mean Δ", simulated, log="x"),
+    ]
+    caption = f"Two cliques and one bridge, with a budget of {GAMES} games per edge."
+    return Outcome(
+        [compare("tournament.saving", description, 0, saving, relation="≤")],
+        additions,
+        [Chart("tournament", caption, panels)],
+    )
+
+
+def _panel(title: str, plans: list[Allocation]) -> Panel:
+    series = [
+        Series("uniform", SIZES, [plan.uniform_resistance for plan in plans]),
+        Series("optimised", SIZES, [plan.resistance for plan in plans]),
+        Series(
+            "lower bound", SIZES, [plan.lower_bound for plan in plans], style="dotted", colour=6
+        ),
+    ]
+    return Panel(title, "clique size", "resistance", series, log="xy")

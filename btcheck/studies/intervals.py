@@ -1,0 +1,130 @@
+"""Intervals for thousands of large fits, by a shortcut that is checked against the full method.
+
+The full method solves a Laplacian system for every pair in every trial. In a well-connected graph
+a resistance is nearly g = 1/d_i + 1/d_j, and its ratio to g hardly moves between trials. So the
+ratio is found once, at the true utilities, and each trial supplies only its own g. The leverages
+in the bias are those of g, scaled to their known sum of n - 1.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from btcheck.analysis.designs import degrees, information
+from btcheck.analysis.evaluation import (
+    DesignTrials,
+    Mean,
+    differences,
+    empty_row,
+    fit_trial,
+    interval_trials,
+)
+from btcheck.analysis.runner import Rows, Seeds
+from btcheck.fast.laplacian import LaplacianSolver
+from btcheck.model.arrays import Floats, Indices
+from btcheck.model.graph import Graph
+from btcheck.model.simulation import Simulator
+from btcheck.studies.plan import Plan
+from btcheck.studies.records import Addition, Finding, add, compare
+
+_SOLVE_TOLERANCE = 1e-3  # the error of a resistance is of the order of its square
+
+
+@dataclass(frozen=True, eq=False)
+class Measured:
+    trials: DesignTrials
+    root_resistance: Floats  # of each pair, at the true utilities
+    # How far the shortcut was from the full method where both ran, in standard errors.
+    width_misses: Floats
+    estimate_misses: Floats
+
+
+def shortcut_trials(
+    seeds: Seeds, graph: Graph, truth: Floats, pairs: Indices, debias: bool
+) -> Rows:
+    """Like `interval_trials`, with √g in place of each standard error."""
+    simulator, solver = Simulator(graph, truth), LaplacianSolver.for_graph(graph)
+    for seed in seeds:
+        row = empty_row(pairs)
+        if result := fit_trial(simulator, seed):
+            row["largest"] = np.ptp(result.utilities - truth)
+            utilities = result.utilities
+            for kind in range(1 + debias):
+                network = information(graph, utilities)
+                reciprocal = 1 / degrees(network)
+                row["errors"][kind] = differences(utilities - truth, pairs)
+                row["standard errors"][kind] = np.sqrt(reciprocal[pairs].sum(axis=1))
+                if debias and not kind:
+                    utilities = utilities - _bias(network, utilities, reciprocal, solver)
+        yield row
+
+
+def _bias(network: Graph, utilities: Floats, reciprocal: Floats, solver: LaplacianSolver) -> Floats:
+    """`solver` holds the same edges, in the same order because a family's edges are sorted."""
+    n, first, second = network.n_items, network.first, network.second
+    leverage = network.weight * (reciprocal[first] + reciprocal[second]) * ((n - 1) / n)
+    flow = leverage * np.tanh((utilities[first] - utilities[second]) / 2) / 2
+    solver.set_conductance(network.weight)
+    leaving, entering = solver.edges.sums(flow)
+    return solver.solve(leaving - entering, _SOLVE_TOLERANCE / 10)
+
+
+def measure(
+    plan: Plan,
+    name: str,
+    graph: Graph,
+    truth: Floats,
+    pairs: Indices,
+    trials: int,
+    debias: bool = True,
+) -> Measured:
+    design = {"graph": graph, "truth": truth}
+    columns = plan.run(name, shortcut_trials, {**design, "pairs": pairs, "debias": debias}, trials)
+    network = information(graph, truth)
+    roots = np.sqrt(_resistances(network, pairs))
+    columns["standard errors"] *= roots / np.sqrt((1 / degrees(network))[pairs].sum(axis=1))
+
+    # The first trials again, on a few of the pairs, through `Fit.inference`.
+    count, width = plan.pick((1, 2), (4, 12))
+    checked = np.unique(np.linspace(0, len(pairs) - 1, width).astype(np.intp))
+    settings = {**design, "pairs": pairs[checked]}
+    full = plan.run(f"{name}/full", interval_trials, settings, count, seeds_of=name)
+    width_misses, estimate_misses = (
+        np.abs(columns[key][:count, :, checked] - full[key]) / full["standard errors"]
+        for key in ("standard errors", "errors")
+    )
+    return Measured(DesignTrials.of(pairs, columns), roots, width_misses, estimate_misses)
+
+
+def _resistances(network: Graph, pairs: Indices) -> Floats:
+    """To about six digits, in a fifth of the time that `Network` takes for nine."""
+    solver, values = LaplacianSolver.for_graph(network), []
+    for pair in pairs:
+        currents = np.zeros(network.n_items)
+        currents[pair] = 1, -1
+        values.append(currents @ solver.solve(currents, _SOLVE_TOLERANCE))
+    return np.array(values)
+
+
+def shortcut_accuracy(study: str, runs: Sequence[Measured]) -> list[Addition]:
+    def largest(misses: list[Floats]) -> float:
+        return float(np.fmax.reduce(np.concatenate(misses, axis=None)))
+
+    return [
+        add(
+            f"{study}.shortcut-width",
+            "Shortcut: largest relative change in a standard error",
+            largest([run.width_misses for run in runs]),
+        ),
+        add(
+            f"{study}.shortcut-estimate",
+            "Shortcut: largest change in an estimate, in standard errors",
+            largest([run.estimate_misses for run in runs]),
+        ),
+    ]
+
+
+def coverage_near_nominal(id: str, where: str, coverage: Mean) -> Finding:
+    """The paper says "close to" 95%, which we take to mean within one point."""
+    return compare(id, f"Coverage of (6.1) {where}", 0.95, coverage, slack=0.01)
