@@ -43,8 +43,9 @@ def standing(result: Result, baseline: Baseline) -> str | None:
         return "new"
     if entry.verdict != result.verdict and (entry.verdict, result.verdict) not in _PROGRESS:
         return "worse"
-    sized = entry.error is not None and result.error is not None
-    return "worse" if sized and result.error > CLEARLY_WORSE * entry.error else "known"
+    if entry.error is None or result.error is None:
+        return "known"
+    return "worse" if result.error > CLEARLY_WORSE * entry.error else "known"
 
 
 def entry_for(result: Result) -> Entry:

@@ -8,6 +8,7 @@ import numpy as np
 from scipy.special import expit, log_expit
 
 import btcheck
+from btcheck.analysis.shrinkage import closest_ridge
 from btcheck.fast.fitting import Fit
 from btcheck.model.arrays import Floats
 from btcheck.model.comparisons import Comparisons
@@ -39,10 +40,13 @@ def of_utilities(fit: Fit, scores: Floats, theirs: Floats) -> str | None:
         error = float(np.ptp(theirs - true))
         if np.ptp(theirs) <= 1e-9 * error:
             return FLAT
-        for cause, theirs_mended, true_instead in _suspects(fit, theirs):
-            if np.ptp(theirs_mended - true_instead) <= _LEFT_OVER * min(error, np.ptp(true)):
-                return cause
-        return wrong_scale(true, scores) or _lost_digits(scores, error) or _unfinished(fit, theirs)
+        return (
+            wrong_scale(true, scores)
+            or _one_item(theirs - true, error)
+            or _other_problem(fit, theirs, error)
+            or _lost_digits(true, scores, theirs, error)
+            or _unfinished(fit, theirs)
+        )
 
 
 def wrong_scale(true: Floats, scores: Floats) -> str | None:
@@ -55,42 +59,71 @@ def wrong_scale(true: Floats, scores: Floats) -> str | None:
     return None
 
 
-def _suspects(fit: Fit, theirs: Floats) -> Iterator[tuple[str, Floats, Floats]]:
-    """Each cause, with two vectors that agree if it is the right one."""
-    true, data, pairs = fit.utilities, fit.data, fit.data.pairs
-    yield "wrong sign: winners and losers are swapped", -theirs, true
-    yield WRONG_ORDER, np.sort(theirs), np.sort(true)
+def _one_item(offset: Floats, error: float) -> str | None:
+    ordered = np.sort(offset)
+    if len(offset) > 3 and min(np.ptp(ordered[1:]), np.ptp(ordered[:-1])) <= _LEFT_OVER * error:
+        return "stopped early, or an undeclared ridge: one item alone is out of place"
+    return None
 
+
+def _other_problem(fit: Fit, theirs: Floats, error: float) -> str | None:
+    """Whether these are the right answer to a slightly different question."""
+    true, pairs = fit.utilities, fit.data.pairs
+
+    def explained(left_over: Floats) -> bool:
+        return bool(np.ptp(left_over) <= _LEFT_OVER * min(error, np.ptp(true), np.ptp(theirs)))
+
+    if explained(theirs + true):
+        return "wrong sign: winners and losers are swapped"
+    if explained(np.sort(theirs) - np.sort(true)):
+        return WRONG_ORDER
+    items = range(fit.data.n_items)
+    for cause, wins, ridge in _misreadings(fit, theirs):
+        with suppress(BtcheckError):  # that problem has no solution, so it is not the one solved
+            other = Comparisons.from_counts(pairs.first, pairs.second, *wins, items=items)
+            if explained(theirs - btcheck.fit(other, ridge).utilities):
+                return cause
+    return None
+
+
+def _misreadings(fit: Fit, theirs: Floats) -> Iterator[tuple[str, Floats, float]]:
+    """Each cause, with the wins of both sides and the ridge that it would lead to."""
+    data, pairs = fit.data, fit.data.pairs
     wins = np.array([pairs.wins_first, pairs.wins_second])
-    problems = {
-        "ties dropped: each should be half a win for both": (wins - pairs.ties / 2, fit.ridge),
-        "counts rounded down to whole numbers": (np.floor(wins), fit.ridge),
-        "counts ignored: each pair counts once": (np.sign(wins), fit.ridge),
-        "weights ignored: only each pair's share of wins counts": (wins / pairs.games, fit.ridge),
-        "inverted weights: pairs with more games count less": (wins / pairs.games**2, fit.ridge),
-    }
-    if np.unique(true.round(6)).size > 2 and len(pairs.first) >= data.n_items:
-        # With fewer facts than this, one free number would explain any error.
+
+    # On data too small or regular, one free number would explain any error.
+    if data.n_items > 3 and (found := closest_ridge(data, theirs)):
+        yield (
+            f"undeclared ridge of about {found.ridge:.3g}; declare or remove it",
+            wins,
+            found.ridge,
+        )
+    if np.unique(wins[0] / pairs.games).size > 2:
+        # Added wins would cancel what is left of the score.
         chance = expit(theirs[pairs.first] - theirs[pairs.second])
         score = _net(data, pairs.wins_first - pairs.games * chance)
-        centred = theirs - theirs.mean()
-        ridge = _slope(centred, score)
-        prior = _slope(_net(data, 2 * chance - 1), score - fit.ridge * centred)
-        if not math.isclose(ridge, fit.ridge, rel_tol=1e-3):
-            problems[f"undeclared ridge of about {ridge:.3g}; declare or remove it"] = wins, ridge
-        problems[f"about {prior:.3g} wins are added to each side of each pair"] = (
-            wins + prior,
-            fit.ridge,
-        )
-    for cause, (counts, penalty) in problems.items():
-        with suppress(BtcheckError):  # that problem has no solution, so it is not the one solved
-            items = range(data.n_items)
-            other = Comparisons.from_counts(pairs.first, pairs.second, *counts, items=items)
-            yield cause, theirs, btcheck.fit(other, penalty).utilities
+        per_win = _net(data, 2 * chance - 1)
+        extra = per_win @ (score - fit.ridge * (theirs - theirs.mean())) / (per_win @ per_win)
+        yield f"about {extra:.3g} wins are added to each side of a pair", wins + extra, fit.ridge
+
+    for cause, counts in {
+        "ties dropped: each should be half a win for both": wins - pairs.ties / 2,
+        "counts rounded down to whole numbers": np.floor(wins),
+        "counts ignored: each pair counts once": np.sign(wins),
+        "weights ignored: only each pair's share of wins counts": wins / pairs.games,
+        "inverted weights: pairs with more games count less": wins / pairs.games**2,
+    }.items():
+        if not np.array_equal(counts, wins):
+            yield cause, counts, fit.ridge
 
 
-def _lost_digits(scores: Floats, error: float) -> str | None:
-    if (scores.astype(np.float32) == scores).all() and error < 1e-3 * np.ptp(scores):
+def _lost_digits(true: Floats, scores: Floats, theirs: Floats, error: float) -> str | None:
+    for end in (theirs.min(), theirs.max()):
+        if np.ptp(true[theirs == end]) > error / 4:
+            return "clipping: unequal items share the highest or lowest score"
+    if error > 0.02 * np.ptp(true):
+        return None
+    if (scores.astype(np.float32) == scores).all():
         return "single precision: every score is a float32"
     for decimals in range(1, 7):
         if (scores.round(decimals) == scores).all():
@@ -109,9 +142,4 @@ def _unfinished(fit: Fit, theirs: Floats) -> str | None:
 def _net(data: Comparisons, flow: Floats) -> Floats:
     """For each item, the sum of `flow` over its pairs, with the sign of its side."""
     pairs, n = data.pairs, data.n_items
-    net: Floats = np.bincount(pairs.first, flow, n) - np.bincount(pairs.second, flow, n)
-    return net
-
-
-def _slope(x: Floats, y: Floats) -> float:
-    return float((x @ y) / (x @ x))
+    return np.asarray(np.bincount(pairs.first, flow, n) - np.bincount(pairs.second, flow, n), float)

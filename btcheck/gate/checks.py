@@ -6,6 +6,7 @@ from functools import partial
 
 from scipy.sparse.csgraph import connected_components
 
+from btcheck.fast.circuit import EXACT_ITEMS
 from btcheck.gate import measures, variants
 from btcheck.gate.cases import FILES, NETWORK_CASES, RANKING_CASES, Case, file_case
 from btcheck.gate.declaration import Declaration, require_choice
@@ -71,6 +72,7 @@ _CHECKS = (
         lambda case, declared: (
             declared.standard_errors != "none"
             and case.suite != "scale"
+            and case.data.n_items <= EXACT_ITEMS  # past this, ours would be sampled
             and _answerable(case, declared)
         ),
         reads="standard_errors",

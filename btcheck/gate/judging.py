@@ -21,6 +21,7 @@ from btcheck.model.comparisons import Comparisons
 from btcheck.model.scales import Scale
 
 _TOY_ITEMS = 3  # a careless solver gets so few right by luck
+_NOTHING_TO_COMPARE = Finding(Verdict.UNSUPPORTED, "the case itself gave nothing to compare with")
 
 
 class Judge:
@@ -124,7 +125,7 @@ class Judge:
         original = self._alone(case, check, case.data)
         reply = self._reply(case, case.data)
         if reply.breakdown or original.error == math.inf:
-            return Finding(Verdict.UNSUPPORTED, "the case itself gave nothing to compare with")
+            return _NOTHING_TO_COMPARE
         if check.needs_rows and not reply.read_rows:
             reason = "the target sees only sums; pass it rows(data) or games(data) to run these"
             return Finding(Verdict.UNSUPPORTED, reason)
@@ -142,12 +143,14 @@ class Judge:
         if after.breakdown:
             return after.breakdown
         cause = f"the result depends on {check.invariant_to}"
-        refusals = [f for f in (original, changed) if f.verdict is Verdict.WRONGLY_REFUSED]
-        if len(refusals) == 2:
-            return Finding(Verdict.UNSUPPORTED, "the case itself gave nothing to compare with")
-        if refusals:
-            who = "only the original" if refusals[0] is original else "not the original"
-            detail = f"{refusals[0].detail} ({who} was refused)"
+        refused = [f.verdict is Verdict.WRONGLY_REFUSED for f in (original, changed)]
+        if all(refused):
+            return _NOTHING_TO_COMPARE
+        if refused[0]:
+            detail = f"answered this variant, but refused the case as given: {original.detail}"
+            return Finding(Verdict.WRONGLY_REFUSED, detail, cause=cause)
+        if refused[1]:
+            detail = f"answered the case as given, but refused this variant: {changed.detail}"
             return Finding(Verdict.WRONGLY_REFUSED, detail, cause=cause)
         first, second = (
             Scale(self._declared.scale).to_log(r.numbers["utilities"]) for r in (before, after)

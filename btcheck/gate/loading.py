@@ -4,12 +4,11 @@ import inspect
 import os
 import sys
 from collections.abc import Callable
-from functools import reduce
 from importlib import import_module
 from importlib.util import module_from_spec, spec_from_file_location
 from pathlib import Path
 from types import ModuleType
-from typing import Any
+from typing import Any, cast
 
 from btcheck.model.errors import InputError
 
@@ -19,14 +18,16 @@ WORKER = "BTCHECK_WORKER"  # set in the environment of the process that serves a
 def load_function(target: str) -> Callable[..., Any]:
     place, _, name = target.rpartition(":")
     module = _load_file(Path(place)) if place.endswith(".py") else import_module(place)
-    function = reduce(lambda owner, part: getattr(owner, part, None), name.split("."), module)
+    function: Any = module
+    for part in name.split("."):
+        function = getattr(function, part, None)
     if not callable(function):
         raise InputError(f"{place} has no function {name!r}; check the name after the colon")
     try:
         inspect.signature(function).bind(None)
     except TypeError:
         raise InputError(f"{name} must take one argument, the Comparisons; wrap it") from None
-    return function
+    return cast(Callable[..., Any], function)
 
 
 def name_of(function: Callable[..., Any]) -> str:

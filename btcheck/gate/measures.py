@@ -1,13 +1,17 @@
 """How far a target's finite numbers are from the truth."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
+from scipy.special import expit
 
 import btcheck
+from btcheck.analysis.ordering import misordered_pairs
+from btcheck.fast.circuit import Circuit
 from btcheck.fast.fitting import Fit
 from btcheck.fast.foreign import certify_against
+from btcheck.fast.network import Network
 from btcheck.gate import causes
 from btcheck.gate.declaration import Declaration
 from btcheck.model.arrays import Floats
@@ -31,7 +35,7 @@ def utilities(data: Comparisons, declared: Declaration, scores: Floats, allowed:
         detail = f"{np.count_nonzero(scores <= 0)} of the strengths are not positive"
         return Measure(math.inf, detail, causes.wrong_scale(fit.utilities, scores))
     error = certify_against(fit, theirs).upper
-    misordered = misordered_pairs(fit, theirs)
+    misordered = misordered_pairs(fit.utilities, theirs, fit.error_bound)
     if error <= allowed:
         return Measure(error, misordered_pairs=misordered)
     offset = theirs - fit.utilities
@@ -47,14 +51,7 @@ def standard_errors(
     data: Comparisons, declared: Declaration, errors: Floats, allowed: float
 ) -> Measure:
     fit = _truth(data, declared, allowed)
-    anchors = {"centre": None, "first": data.items[0], "last": data.items[-1]}
-    kinds = {
-        (kind, place): fit.standard_errors(anchor, kind)
-        for kind in ("fisher", "sandwich")
-        for place, anchor in anchors.items()
-    }
-    truth = {(str(k), place): errors for (k, place), errors in kinds.items()}
-    true = truth[declared.standard_errors, declared.anchor]
+    true = _standard_errors(fit, declared.standard_errors, declared.anchor)
     theirs = errors / Scale(declared.scale).unit
     error, (item,) = _worst_entry(theirs, true)
     if error <= allowed:
@@ -64,8 +61,9 @@ def standard_errors(
         f"not {true[item]:.6g}"
     )
     suspects = {
-        f"these are {kind} errors with anchor {place}; declare that": values
-        for (kind, place), values in truth.items()
+        f"these are {kind} errors, anchor {place}; declare that": _standard_errors(fit, kind, place)
+        for kind in ("fisher", "sandwich")
+        for place in ("centre", "first", "last")
     } | {"these are variances, not standard errors": true**2}
     cause = _first_match(theirs, suspects, allowed)
     if cause is None and theirs[item] < true[item]:
@@ -106,10 +104,28 @@ def _truth(data: Comparisons, declared: Declaration, allowed: float) -> Fit:
     return btcheck.fit(data, declared.ridge, tolerance=min(allowed / 100, 1e-6))
 
 
-def _network(data: Comparisons, power: float = 1.0) -> "btcheck.Network":
-    pairs = data.pairs
-    graph = btcheck.Graph(data.n_items, pairs.first, pairs.second, pairs.games**power)
-    return btcheck.Network.from_graph(graph)
+def _standard_errors(fit: Fit, kind: str, anchor: str) -> Floats:
+    """The sandwich here is the plain one that libraries report. Our own adjusts for leverage."""
+    pairs = fit.data.pairs
+    gaps = fit.utilities[pairs.first] - fit.utilities[pairs.second]
+    chance, against = expit(gaps), expit(-gaps)
+    information = replace(fit.data.design, weight=pairs.games * chance * against)
+
+    def variances(noise: Floats | None) -> Floats:
+        circuit = Circuit(information, fit.ridge, noise)
+        if anchor == "centre":
+            return circuit.about_mean().values
+        return circuit.about(0 if anchor == "first" else fit.data.n_items - 1).values
+
+    if kind == "fisher":
+        return np.sqrt(variances(None))
+    squares = pairs.wins_first * against**2 + pairs.wins_second * chance**2 - pairs.ties / 4
+    # A circuit counts its ridge as noise too, and the second term takes that out.
+    return np.sqrt(np.maximum(variances(np.maximum(squares, 0)) - variances(0 * squares), 0))
+
+
+def _network(data: Comparisons, power: float = 1.0) -> Network:
+    return Network.from_graph(replace(data.design, weight=data.pairs.games**power))
 
 
 def _worst_entry(theirs: Floats, true: Floats) -> tuple[float, tuple[int, ...]]:
@@ -130,11 +146,4 @@ def _cancellation(data: Comparisons) -> str | None:
     orders = math.log10(weights.max() / weights.min())
     return (
         f"cancellation: the weights span {orders:.0f} orders of magnitude" if orders > 7 else None
-    )
-
-
-def misordered_pairs(fit: Fit, theirs: Floats) -> int:  # TEMP
-    u = fit.utilities
-    return sum(
-        int(((u[i] - u > fit.error_bound) & (theirs[i] <= theirs)).sum()) for i in range(len(u))
     )

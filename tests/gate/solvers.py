@@ -113,9 +113,10 @@ def strengths_with_fisher(data):
     return np.exp(u), errors(data, u, anchor=-1)
 
 
-@declare(ridge=0.5, **everything)
+@declare(ridge=0.5, standard_errors="sandwich", **everything)
 def ridged(data):
-    return solve(data.win_matrix(), ridge=0.5)
+    u = solve(data.win_matrix(), ridge=0.5)
+    return u, errors(data, u, sandwich=True, ridge=0.5)
 
 
 def refuses_with_nan(data):

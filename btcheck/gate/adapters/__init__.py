@@ -81,6 +81,6 @@ ADAPTERS = {
         "networkx", "networkx:resistances", "resistance_distance(invert_weight=False)"
     ),
     "networkx-gap": Adapter("networkx", "networkx:gap", "algebraic_connectivity(seed=0)"),
-    "networkx-gap-tuned": Adapter("networkx", "networkx:gap_tuned", 'method="lanczos"'),
+    "networkx-gap-tuned": Adapter("networkx", "networkx:gap_tuned", 'method="tracemin_lu"'),
     "btcheck": Adapter("btcheck", "own:fit", "btcheck.fit, which is also the gate's truth"),
 }

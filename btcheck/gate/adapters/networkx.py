@@ -29,4 +29,4 @@ def gap(data: Comparisons) -> Any:
 
 @declare(computes="spectral-gap")
 def gap_tuned(data: Comparisons) -> Any:
-    return nx.algebraic_connectivity(_graph(data), seed=0, method="lanczos")
+    return nx.algebraic_connectivity(_graph(data), seed=0, method="tracemin_lu")

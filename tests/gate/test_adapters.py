@@ -1,0 +1,76 @@
+"""What the gate finds in real libraries. A test skips unless that very version is installed."""
+
+import json
+import shutil
+import subprocess
+from importlib import metadata
+
+import pytest
+
+from btcheck.gate import adapters, scorecard
+from btcheck.gate.adapters import Adapter
+
+SILENT = "silently wrong"
+VERSIONS = {
+    "arena-rank": "0.1.1",
+    "choix": "0.4.1",
+    "crowd-kit": "1.4.2",
+    "evalica": "0.4.2",
+    "networkx": "3.6.1",
+    "scikit-learn": "1.9.1",
+    "statsmodels": "0.15.0",
+}
+
+
+def found(cli, adapter, *options):
+    results = json.loads(cli("gate", adapter, *options, "--json").out)["results"]
+    return {(result["case"], result["check"]): result for result in results}
+
+
+@pytest.mark.parametrize(
+    ("adapter", "check", "easy", "case", "verdict", "cause"),
+    [
+        ("crowd-kit", "utilities", "pair", "league-20", SILENT, "stopped early"),
+        ("evalica", "utilities", "ties", "ladder-30", SILENT, "stopped early"),
+        ("evalica", "no-mle", None, "undefeated", SILENT, "flat scores"),
+        ("choix", "renumbering", "league-6", "ladder-30", "wrongly refused", "numbered"),
+        ("arena-rank", "standard-errors", None, "newcomer-huge", SILENT, "too narrow"),
+        ("networkx", "resistances", "random-weights", "bridge-1e-13", SILENT, "cancellation"),
+        ("scikit-learn-mle", "no-mle", None, "disconnected", SILENT, "no test"),
+        ("statsmodels", "standard-errors", None, "ties", "correct", ""),
+    ],
+)
+def test_known_behaviour_is_found(
+    cli, project, monkeypatch, adapter, check, easy, case, verdict, cause
+):
+    monkeypatch.setattr("btcheck.gate.runner.shrunken_csv", lambda *_: None)
+    library = adapters.ADAPTERS[adapter].library
+    if VERSIONS[library] not in [d.version for d in metadata.distributions(name=library)]:
+        pytest.skip(f"needs {library} {VERSIONS[library]}")
+    cases = ["--case", case, "--case", easy or case]
+    results = found(cli, adapter, "--check", check, *cases, "--timeout", 120)
+    assert results[case, check]["verdict"] == verdict
+    assert cause in (results[case, check]["cause"] or "")
+    assert not easy or results[easy, check]["verdict"] == "correct"
+
+
+def test_the_r_example_gives_right_answers(cli, project):
+    probe = ["Rscript", "-e", 'find.package(c("BradleyTerry2", "jsonlite"))']
+    if not shutil.which("Rscript") or subprocess.run(probe, capture_output=True).returncode:
+        pytest.skip("needs R with BradleyTerry2 and jsonlite")
+    results = found(cli, "bradleyterry2", "--case", "newcomer", "--timeout", 120)
+    assert [result["verdict"] for result in results.values()] == ["correct", "correct"]
+
+
+def test_a_missing_library_exits_2(cli, project, monkeypatch):
+    monkeypatch.setitem(adapters.ADAPTERS, "gone", Adapter("not-a-library", "gone:fit", ""))
+    done = cli("gate", "gone")
+    assert done.status == 2 and "not-a-library is not installed" in done.err
+    assert "gone" in cli("gate", "--list").out
+
+
+def test_the_scorecard_names_versions_and_counts(cli, project, monkeypatch, tmp_path):
+    monkeypatch.setattr(scorecard, "ADAPTERS", {"btcheck": adapters.ADAPTERS["btcheck"]})
+    assert cli("gate", "--scorecard", "s.md").status == 0
+    page = (tmp_path / "s.md").read_text()
+    assert "| btcheck | 40 of 40 |" in page and f"btcheck {metadata.version('btcheck')}" in page

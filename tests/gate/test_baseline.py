@@ -1,0 +1,90 @@
+import json
+from pathlib import Path
+
+import pytest
+
+from btcheck import InputError
+from btcheck.gate.baseline import Entry, read_baseline, standing, write_baseline
+from btcheck.gate.verdicts import Result, Verdict
+from tests.gate import solvers
+
+SILENT, WARNED, REFUSED = Verdict.SILENTLY_WRONG, Verdict.WARNED, Verdict.WRONGLY_REFUSED
+
+
+@pytest.mark.parametrize(
+    ("before", "now", "expected"),
+    [
+        ((SILENT, 0.25), (SILENT, 0.75), "known"),
+        ((SILENT, 0.25), (SILENT, 0.76), "worse"),
+        ((SILENT, 0.25), (SILENT, float("inf")), "worse"),
+        ((SILENT, None), (SILENT, 5.0), "known"),
+        ((SILENT, 0.25), (WARNED, 0.25), "known"),
+        ((SILENT, 0.25), (WARNED, 1.0), "worse"),
+        ((SILENT, 0.25), (REFUSED, None), "known"),
+        ((SILENT, 0.25), (Verdict.CRASHED, None), "worse"),
+        ((SILENT, 0.25), (Verdict.TIMED_OUT, None), "worse"),
+        ((WARNED, 0.25), (SILENT, 0.25), "worse"),
+        ((REFUSED, None), (SILENT, 0.25), "worse"),
+        ((Verdict.CRASHED, None), (REFUSED, None), "known"),
+        ((Verdict.TIMED_OUT, None), (REFUSED, None), "known"),
+        ((SILENT, 0.25), (Verdict.CORRECT, 0.0), None),
+    ],
+)
+def test_only_a_clearly_worse_failure_counts(before, now, expected):
+    result = Result(now[0], error=now[1], case="c", check="k", suite="core", n_items=2)
+    assert standing(result, {("c", "k"): Entry("c", "k", *before)}) == expected
+    assert standing(result, {}) == ("new" if expected else None)
+
+
+def test_an_update_keeps_what_was_not_run_and_drops_what_is_stale(judge, tmp_path):
+    mended, unrun = Entry("pair", "utilities", SILENT, 1), Entry("hubs-80", "utilities", SILENT, 1)
+    misspelt = Entry("hubs-8", "utilities", SILENT, 1), Entry("hubs-80", "utility", SILENT, 1)
+    write_baseline(tmp_path / "b.json", [mended, unrun, *misspelt])
+    run = judge(solvers.never_refuses, cases=("pair", "winless"), baseline=tmp_path / "b.json")
+    assert set(run.stale) == {mended, *misspelt}
+    assert set(run.failures) == {unrun, Entry("winless", "no-mle", SILENT, None)}
+    assert not run.passed and run.accepted().passed
+
+
+@pytest.mark.parametrize("target", [solvers.stops_early, solvers.logs_as_strengths])
+def test_a_recorded_run_passes_next_time(judge, tmp_path, target):
+    chosen = {"checks": ("utilities",), "cases": ("pair", "league-6")}
+    write_baseline(tmp_path / "b.json", judge(target, **chosen).failures)
+    run = judge(target, baseline=tmp_path / "b.json", **chosen)
+    assert run.passed and not run.stale and {r.baseline for r in run.results} == {"known"}
+
+
+def sound(**changes):
+    entry = {"case": "pair", "check": "utilities", "verdict": "crashed", "error": None} | changes
+    return json.dumps({"format": "btcheck-baseline", "version": 1, "failures": [entry]})
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("", "not a sound baseline"),
+        ("[]", "not a sound baseline"),
+        ("{}", "lacks 'format'"),
+        (sound()[:-9], "not a sound baseline"),
+        (sound().replace("btcheck-baseline", "other"), "other kind of file"),
+        (sound().replace(": 1", ": 2"), "upgrade btcheck"),
+        (sound(verdict="fine"), "not a sound baseline"),
+        (sound(verdict="correct"), "is not a failure"),
+        (sound(error="big"), "not a sound baseline"),
+        (sound(error=float("nan")), "is not a failure"),
+    ],
+)
+def test_a_damaged_baseline_is_refused_and_left_alone(cli, project, text, message):
+    done = cli("gate", "btcheck", "--baseline", project("b.json", text), "--update-baseline")
+    assert done.status == 2 and message in done.err
+    assert Path("b.json").read_text() == text
+
+
+def test_a_missing_baseline_is_an_error(tmp_path):
+    with pytest.raises(InputError, match="--update-baseline"):
+        read_baseline(tmp_path / "absent.json")
+
+
+def test_a_baseline_saved_on_windows_reads_the_same(tmp_path):
+    (tmp_path / "b.json").write_text(sound(), "utf-8-sig")
+    assert list(read_baseline(tmp_path / "b.json")) == [("pair", "utilities")]

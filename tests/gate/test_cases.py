@@ -1,0 +1,61 @@
+"""The cases and their variants are what they claim to be, on every platform."""
+
+import hashlib
+import json
+
+import numpy as np
+import pytest
+
+from btcheck import Comparisons, InputError
+from btcheck.gate import games, rows, variants
+from btcheck.gate.cases import NETWORK_CASES, RANKING_CASES
+from btcheck.gate.draws import Draws
+from btcheck.gate.presentation import from_request, to_request
+
+CASES = {case.name: case for case in RANKING_CASES}
+
+# A baseline means nothing if a case changes under its name. Give a changed case a new name.
+DIGESTS = {"core": "f6f12d8eacbff0f5", "hard": "f04d7569a055407a", "scale": "bd6fbe136134c8cf"}
+
+
+@pytest.mark.parametrize("suite", DIGESTS)
+def test_cases_are_the_same_everywhere(suite):
+    digest = hashlib.sha256()
+    for case in (*RANKING_CASES, *NETWORK_CASES):
+        if case.suite == suite:
+            data = case.build()
+            digest.update(json.dumps([case.name, data.items]).encode())
+            digest.update(np.array(list(rows(data).columns().values()), "<f8").tobytes())
+    assert digest.hexdigest()[:16] == DIGESTS[suite]
+
+
+def test_variants_are_the_same_everywhere():
+    kinds = variants.renumbered, variants.reordered, variants.split, variants.rescaled
+    requests = [to_request(v.data) for kind in kinds for v in kind(CASES["ties"].data)]
+    assert hashlib.sha256(json.dumps(requests).encode()).hexdigest()[:16] == "89e035ad7fca2216"
+
+
+def test_draws_are_splitmix64():
+    first_outputs = [0xE220A8397B1DCDAF, 0x6E789E6AA1B965F4, 0x06C45D188009454F]  # from state 0
+    assert Draws(0).below(1 << 62, 3).tolist() == [(x >> 1) % (1 << 62) for x in first_outputs]
+
+
+@pytest.mark.parametrize("name", ["league-6", "ties", "weights"])
+@pytest.mark.parametrize("kind", [variants.renumbered, variants.reordered, variants.split])
+def test_a_variant_holds_the_same_games_in_another_form(name, kind):
+    data = CASES[name].data
+    found = list(kind(data))
+    assert len({json.dumps(to_request(v.data)) for v in found} - {json.dumps(to_request(data))}) > 1
+    for variant in found:
+        received = from_request(to_request(variant.data))
+        order = [received.index(item) for item in data.items]
+        wins = received.win_matrix()[np.ix_(order, order)]
+        np.testing.assert_allclose(wins, data.win_matrix(), rtol=1e-15)
+        assert received.n_ties == data.n_ties
+
+
+def test_rows_and_games_work_on_plain_comparisons():
+    data = Comparisons.from_counts(["a"], ["b"], [2], [1])
+    assert games(data) == [(0, 1), (0, 1), (1, 0)]
+    with pytest.raises(InputError, match="whole counts"):
+        games(CASES["weights"].data)

@@ -1,0 +1,287 @@
+"""Correct solvers pass, and each planted fault is caught, sized and explained."""
+
+import itertools
+import math
+import warnings
+
+import numpy as np
+import pytest
+
+import btcheck
+from btcheck.gate import declare, rows
+from btcheck.gate.cases import NETWORK_CASES, RANKING_CASES
+from tests.gate import solvers
+
+SILENT, REFUSED, WARNED = "silently wrong", "wrongly refused", "inaccurate but warned"
+CASES = {case.name: case for case in RANKING_CASES}
+
+FAULTS = [
+    ("stops_early", "league-20", "utilities", SILENT, "stopped early"),
+    ("loose_tolerance", "sparse-60", "utilities", SILENT, "stopped early"),
+    ("tiny_ridge", "ladder-30", "utilities", SILENT, "undeclared ridge of about 1e-07"),
+    ("tiny_ridge", "ladder-30", "count-scaling", SILENT, "the size of counts"),
+    ("double_ridge", "league-20", "utilities", SILENT, "undeclared ridge of about 1;"),
+    ("pseudo_counts", "league-20", "utilities", SILENT, "about 0.1 wins are added"),
+    ("wrong_sign", "league-6", "utilities", SILENT, "wrong sign"),
+    ("base_ten", "league-6", "utilities", SILENT, "base-10"),
+    ("undeclared_elo", "league-6", "utilities", SILENT, "declare scale elo"),
+    ("undeclared_strengths", "league-6", "utilities", SILENT, "declare scale strength"),
+    ("logs_as_strengths", "league-6", "utilities", SILENT, "declare scale log"),
+    ("sorted_by_score", "league-6", "utilities", SILENT, "wrong order"),
+    ("sorted_by_name", "league-6", "renumbering", SILENT, "wrong order"),
+    ("counts_once", "league-20", "utilities", SILENT, "counts ignored"),
+    ("shares_only", "league-20", "utilities", SILENT, "weights ignored"),
+    ("inverted_weights", "league-20", "utilities", SILENT, "inverted weights"),
+    ("truncates_counts", "weights", "utilities", SILENT, "rounded down"),
+    ("drops_ties", "ties", "utilities", SILENT, "ties dropped"),
+    ("short_integers", "weak-bridge-huge", "utilities", SILENT, ""),
+    ("clipped", "ladder-200", "utilities", SILENT, "clipping"),
+    ("rounded", "league-20", "utilities", SILENT, "only 3 decimals"),
+    ("single_precision", "league-20", "utilities", SILENT, "single precision"),
+    ("flat", "league-6", "utilities", SILENT, "flat scores"),
+    ("flat", "undefeated", "no-mle", SILENT, "flat scores"),
+    ("forgets_the_newcomer", "newcomer", "utilities", SILENT, "stopped early"),
+    ("overwrites_rows", "league-6", "row-splitting", SILENT, "split into rows"),
+    ("assumes_first_is_lower", "league-6", "row-order", SILENT, "order of rows"),
+    ("drops_small_counts", "league-6", "count-scaling", SILENT, "size of counts"),
+    ("needs_a_strong_first_item", "ladder-30", "renumbering", REFUSED, "numbered"),
+    ("floors_the_first_item", "ladder-30", "reversal", SILENT, "called the winner"),
+    ("never_refuses", "winless", "no-mle", SILENT, "no test that an answer exists"),
+    ("checks_one_direction", "winless", "no-mle", SILENT, "no test"),
+    ("checks_single_items", "undefeated-group", "no-mle", SILENT, "no test"),
+    ("refuses_one_sided_pairs", "one-way-ring", "utilities", REFUSED, ""),
+    ("nan_on_long_ladders", "ladder-200", "utilities", REFUSED, ""),
+    ("cries_wolf", "undefeated", "no-mle", SILENT, "no test"),
+    ("cries_wolf", "ladder-200", "utilities", SILENT, "clipping"),
+    ("deprecated", "undefeated", "no-mle", SILENT, "no test"),
+    ("admits_stopping", "league-20", "utilities", WARNED, "stopped early"),
+    ("admits_stopping", "undefeated", "no-mle", SILENT, "no test"),
+    ("ridge_in_the_errors", "newcomer", "standard-errors", SILENT, "too narrow"),
+    ("anchored_errors", "league-6", "standard-errors", SILENT, "fisher errors, anchor first"),
+    ("variances", "league-6", "standard-errors", SILENT, "variances"),
+    ("fisher_for_sandwich", "league-6", "standard-errors", SILENT, "fisher errors"),
+    ("pseudo_inverse", "bridge-1e-13", "resistances", SILENT, "cancellation"),
+    ("pseudo_inverse", "two-parts", "resistances", SILENT, "no test"),
+    ("weights_as_resistances", "random-weights", "resistances", SILENT, "inverted weights"),
+    ("dense_gap", "bridge-1e-13", "spectral-gap", SILENT, "cancellation"),
+    ("unweighted_gap", "random-weights", "spectral-gap", SILENT, "weights ignored"),
+]
+
+
+def shifted(by):
+    """Right but for the first item, which is `by` too high."""
+    return lambda data: solvers.bare(data) + by * (np.arange(data.n_items) == 0)
+
+
+def verdicts(run):
+    return {result.verdict for result in run.results}
+
+
+@pytest.mark.parametrize(("name", "case", "check", "verdict", "cause"), FAULTS)
+def test_core_catches_a_planted_fault(result, name, case, check, verdict, cause):
+    found = result(getattr(solvers, name), case, check)
+    assert (found.suite, found.verdict, found.blocks) == ("core", verdict, True)
+    assert cause in (found.cause or "")
+    assert found.seconds is None
+
+
+@pytest.mark.parametrize("name", ["newton", "elo_with_sandwich", "strengths_with_fisher"])
+def test_a_careful_solver_passes_every_core_case(judge, name):
+    run = judge(getattr(solvers, name))
+    assert run.passed
+    ran = {r.case for r in run.results if r.verdict in ("correct", "rightly refused")}
+    assert ran == {case.name for case in RANKING_CASES if case.suite == "core"}
+    assert ("standard-errors" in {r.check for r in run.results}) == (name != "newton")
+
+
+def test_our_fit_passes_core_and_hard(judge):
+    target = declare(**solvers.everything)(lambda data: btcheck.fit(data))
+    assert judge(target, suites=("core", "hard")).passed
+
+
+def test_the_reference_passes_core_and_hard(judge):
+    # It shares no code with the gate's truth, so this also checks that truth on every case.
+    target = declare(**solvers.everything)(lambda data: btcheck.reference.fit(data, digits=15))
+    run = judge(target, suites=("core", "hard"), checks=("utilities", "no-mle"), tolerance=1e-6)
+    assert verdicts(run) == {"correct", "rightly refused"}
+
+
+@pytest.mark.parametrize("case", [c for c in NETWORK_CASES if c.name.startswith(("b", "path-1-"))])
+def test_the_truth_about_extreme_networks_agrees_with_the_reference(result, case):
+    def network(data):
+        return btcheck.reference.Network.from_graph(data.design)
+
+    @declare(computes="resistances")
+    def resistances(data):
+        net, items = network(data), range(data.n_items)
+        return [[net.resistance(i, j) for j in items] for i in items]
+
+    gap = declare(computes="spectral-gap")(lambda data: network(data).spectral_gap())
+    assert result(resistances, case.name, "resistances", tolerance=1e-8).verdict == "correct"
+    assert result(gap, case.name, "spectral-gap", tolerance=1e-7).verdict == "correct"
+
+
+def test_a_ridge_is_judged_against_its_own_objective(judge):
+    run = judge(solvers.ridged)
+    found = {(r.case, r.check): r.verdict for r in run.results}
+    assert run.passed
+    assert found["undefeated", "utilities"] == found["league-6", "reversal"] == "correct"
+    assert found["undefeated", "no-mle"] == found["league-6", "count-scaling"] == "unsupported"
+
+
+@pytest.mark.parametrize(
+    "name",
+    [
+        "bare",
+        "refuses_with_nan",
+        "refuses_with_zero",
+        "refuses_with_infinite_errors",
+        "refuses_with_warning",
+    ],
+)
+def test_each_way_to_refuse_earns_credit(result, name):
+    assert result(getattr(solvers, name), "undefeated", "no-mle").verdict == "rightly refused"
+
+
+def test_a_zero_is_a_refusal_only_among_strengths(result):
+    found = result(lambda data: np.arange(data.n_items), "undefeated", "no-mle")
+    assert found.verdict == SILENT
+
+
+def test_a_bare_function_gets_only_whole_modest_counts(judge):
+    seen = []
+
+    def target(data):
+        seen.append(data.win_matrix())
+        return solvers.by_games(data)
+
+    run = judge(target)
+    assert run.passed
+    assert not any((wins % 1).any() or wins.sum() > 50_000 for wins in seen)
+    left_out = {r.case for r in run.results if r.verdict == "unsupported"}
+    assert left_out == {"ties", "weights", "newcomer-huge", "weak-bridge-huge"}
+
+
+def test_the_size_limit_is_kept(result):
+    for limit, verdict in ((5, "unsupported"), (6, "correct")):
+        assert result(solvers.bare, "league-6", options={"max_items": limit}).verdict == verdict
+
+
+def test_a_target_that_never_sees_rows_gets_no_credit_for_their_order(judge):
+    run = judge(solvers.bare, checks=("row-order", "row-splitting"))
+    assert run.checked_nothing and not run.passed
+
+
+@pytest.mark.parametrize(("by", "verdict"), [(0.99e-4, "correct"), (1.01e-4, SILENT)])
+def test_the_tolerance_is_on_the_largest_error_in_a_difference(result, by, verdict):
+    found = result(shifted(by), "league-20")
+    assert (found.verdict, found.digits, found.allowed) == (verdict, 4.0, 1e-4)
+    assert by <= found.error == pytest.approx(by, rel=1e-4)
+
+
+@pytest.mark.parametrize(("factor", "verdict"), [(1.0009, "correct"), (0.9989, SILENT)])
+def test_standard_errors_get_ten_times_the_tolerance(result, factor, verdict):
+    @declare(standard_errors="fisher")
+    def target(data):
+        return (u := solvers.bare(data)), factor * solvers.errors(data, u)
+
+    assert result(target, "league-6", "standard-errors").verdict == verdict
+
+
+@pytest.mark.parametrize(("entry", "verdict"), [(1e-6, "correct"), (1e-3, SILENT)])
+def test_a_true_zero_is_measured_against_the_largest_entry(result, entry, verdict):
+    target = declare(computes="resistances")(lambda data: [[entry, 0.25], [0.25, 0]])
+    assert result(target, "edge", "resistances").verdict == verdict
+
+
+def test_misordered_pairs_are_counted(result):
+    data = CASES["league-20"].data
+    true, theirs = solvers.bare(data), solvers.sorted_by_score(data)
+    pairs = itertools.permutations(range(20), 2)
+    expected = sum(true[i] > true[j] + 1e-9 and theirs[i] < theirs[j] for i, j in pairs)
+    assert result(solvers.sorted_by_score, "league-20").misordered_pairs == expected > 20
+
+
+def test_two_answers_within_the_tolerance_count_as_invariant(result):
+    found = result(shifted(0.9e-4), "league-6", "reversal")
+    assert found.verdict == "correct" and found.error == pytest.approx(1.8e-4)
+
+
+def test_a_steady_error_is_no_failure_of_invariance(result):
+    assert result(solvers.base_ten, "league-6", "renumbering").verdict == "correct"
+
+
+def test_invariance_fails_when_only_the_original_is_wrong_or_refused(result):
+    def original(data):
+        return list(data.items) == sorted(data.items)
+
+    def wrong(data):
+        return shifted(original(data))(data)
+
+    def refusing(data):
+        return solvers.bare(data) * (math.nan if original(data) else 1)
+
+    assert result(wrong, "league-20", "renumbering").verdict == SILENT
+    assert "refused the case as given" in result(refusing, "league-20", "renumbering").detail
+
+
+@pytest.mark.parametrize(
+    "target", [lambda data: 1 / 0, lambda data: [0], solvers.logs_as_strengths]
+)
+def test_invariance_needs_an_answer_to_compare(result, target):
+    assert result(target, "league-6", "renumbering").verdict == "unsupported"
+
+
+def test_a_variant_may_crash_or_lose_a_strength(result):
+    def crashing(data):
+        return solvers.bare(data)[: 6 if data.items[0] == "p0" else 5]
+
+    @declare(scale="strength")
+    def negative(data):
+        return np.exp(solvers.bare(data)) * (1 if data.items[0] == "p0" else -1)
+
+    assert result(crashing, "league-6", "renumbering").verdict == "crashed"
+    found = result(negative, "league-6", "renumbering")
+    assert (found.verdict, found.error) == (SILENT, math.inf)
+
+
+def test_the_worst_variant_is_reported(result):
+    def target(data):
+        return shifted({1: 0, 3: 0.5, 1000: 0.1}[data.n_games // 70])(data)
+
+    found = result(declare(huge=True)(target), "league-6", "count-scaling")
+    assert found.error == pytest.approx(0.5)
+    assert "2 of 2 variants failed, worst counts times 3" in found.detail
+
+
+def test_a_warning_for_the_wrong_variant_is_heeded(result):
+    def target(data):
+        if rows(data).first[0] > 0:
+            warnings.warn("rows are unsorted", stacklevel=1)
+            return shifted(1)(data)
+        return solvers.bare(data)
+
+    assert result(target, "league-6", "row-order").verdict == WARNED
+
+
+def test_warnings_outside_the_core_suite_do_not_cost_credit(result):
+    @declare(**solvers.everything)
+    def target(data):
+        wins = data.win_matrix()
+        if wins.max() > 5e5 or not (solvers.reaches(wins) and solvers.reaches(wins.T)):
+            warnings.warn("ill-conditioned", stacklevel=1)
+        return solvers.unchecked(wins)
+
+    assert result(target, "undefeated", "no-mle").verdict == "rightly refused"
+
+
+def test_a_time_is_advisory_until_a_budget_is_set(result):
+    def quick(data):
+        return btcheck.fit(data)
+
+    found = result(quick, "sparse-1000")
+    assert (found.suite, found.verdict) == ("scale", "correct") and found.seconds > 0
+    assert result(quick, "sparse-1000", budget=1e3).verdict == "correct"
+    assert result(quick, "sparse-1000", budget=1e-6).verdict == "timed out"
+    assert result(quick, "league-6", budget=1e-6).verdict == "correct"
+    assert result(solvers.flat, "sparse-1000", budget=1e-6).verdict == SILENT
