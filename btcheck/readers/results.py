@@ -91,10 +91,10 @@ def _filters(table: Table, given: Filters | None, option: str, exact: bool) -> d
         pairs = [(name, value) for name in given for value in listed(given[name]) or [None]]
     else:
         pairs = []
-        for name, equals, value in (str(text).partition("=") for text in listed(given)):
+        for name, equals, text in (str(rule).partition("=") for rule in listed(given)):
             if not equals:
                 raise InputError(f"{option} takes COLUMN=VALUE, not {name!r}")
-            pairs.append((name, value))
+            pairs.append((name, text))
     filters: dict[int, set[str]] = {}
     for name, value in pairs:
         text = value if exact and isinstance(value, str) else cell_text(value)
