@@ -1,11 +1,12 @@
 """Seeded games to time solvers on: one row per game, as integer winners and losers."""
 
 from dataclasses import dataclass
+from pathlib import Path
 
 import numpy as np
 from scipy.special import expit
 
-from btcheck import Comparisons
+from btcheck import Comparisons, Graph, read
 from btcheck.model import families
 from btcheck.model.existence import group_numbers
 
@@ -118,6 +119,52 @@ def eras(rng, n=100_000):
     player = rng.choice(n, 30 * n, p=career / career.sum())
     by_time = player[np.argsort(player + career[player] * rng.uniform(-1, 1, len(player)))]
     return _play(rng, rng.normal(0, 0.6, n), by_time[::2], by_time[1::2])
+
+
+def tennis(folder: Path) -> Games:
+    """The paper's network, from a folder of Jeff Sackmann's yearly ATP files."""
+    arcs = read(
+        sorted(folder.glob("atp_matches_????.csv")),
+        winner="winner_id",
+        loser="loser_id",
+        drop="score=W/O",
+        exact_match=True,
+        min_wins=10,
+        min_losses=10,
+        largest_group=True,
+    ).arcs
+    rows = np.random.default_rng(0).permutation(
+        np.arange(len(arcs.wins)).repeat(arcs.wins.astype(int))
+    )
+    winners, losers = arcs.winner[rows].astype(np.int64), arcs.loser[rows].astype(np.int64)
+    return Games(int(winners.max()) + 1, winners, losers)
+
+
+def named(games: Games) -> tuple[list[str], list[str]]:
+    names = np.array([f"model-{item:04d}-instruct" for item in range(games.n_items)], object)
+    return names[games.winners].tolist(), names[games.losers].tolist()
+
+
+def write_battles(games: Games, file: Path) -> Path:
+    """The games in an arena's layout, with the winner on either side."""
+    rows = (
+        f"{winner},{loser},model_a\n" if row % 2 else f"{loser},{winner},model_b\n"
+        for row, (winner, loser) in enumerate(zip(*named(games), strict=True))
+    )
+    file.write_text("model_a,model_b,winner\n" + "".join(rows))
+    return file
+
+
+def seasons(trials: int) -> tuple[Graph, np.ndarray]:
+    """Many outcomes of the league's double round robin, as `fit_many` takes them."""
+    rng = np.random.default_rng(0)
+    design, utilities = families.repeated(families.complete(20), 2), rng.normal(0, 0.6, 20)
+    chance = expit(utilities[design.first] - utilities[design.second])
+    return design, rng.binomial(2, chance, (trials, design.n_edges))
+
+
+def weighted_network(n: int) -> Graph:
+    return families.random_weights(families.erdos_renyi(n, 30 / n), orders=1)
 
 
 WORKLOADS = {make.__name__: make for make in (league, arena, er, ladder, big)}

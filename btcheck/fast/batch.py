@@ -63,7 +63,8 @@ def _checked_wins(graph: Graph, wins: Column) -> Floats:
             f"of the graph's {graph.n_edges} edges"
         )
 
-    if given.dtype.kind not in "biuf" or given.itemsize > 8 or (given >= 2.0**53).any():
+    whole = given.dtype.kind in "biu" and not (given >= 2**53).any()
+    if not (whole or (given.dtype.kind == "f" and given.itemsize <= 8)):
         raise InputError("wins must be floats or integers below 2**53; `fit` takes exact counts")
 
     def checked(counts: Floats, name: str) -> Floats:

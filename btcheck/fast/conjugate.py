@@ -1,4 +1,4 @@
-"""Preconditioned conjugate gradients, in the flexible form that allows an inexact preconditioner."""
+"""Preconditioned conjugate gradients, in the flexible form that an inexact inverse needs."""
 
 from collections.abc import Callable
 

@@ -103,7 +103,7 @@ class Edges:
     def sums(self, weights: Floats) -> tuple[Floats, Floats]:
         """For each vertex, the total weight of the edges leaving it, and of those entering it."""
         n = self.n_vertices
-        if self.small:
+        if self.small and len(weights):  # of nothing, bincount would give integers
             return np.bincount(self.tail, weights, n), np.bincount(self.head, weights, n)  # type: ignore[return-value]
         leaving = np.zeros(n)
 

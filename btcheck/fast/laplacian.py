@@ -7,9 +7,9 @@ import numpy as np
 from scipy.sparse.csgraph import reverse_cuthill_mckee
 
 from btcheck.fast.conjugate import Operator, improve
+from btcheck.fast.edges import Edges
 from btcheck.fast.factorisations import Banded, Dense, Sparse
 from btcheck.fast.multigrid import Multigrid
-from btcheck.fast.edges import Edges
 from btcheck.model.arrays import Floats
 from btcheck.model.errors import CertificationError
 from btcheck.model.graph import Graph
@@ -35,7 +35,7 @@ class Method(Protocol):
 
 
 class LaplacianSolver:
-    """Solves (L + ridge I) x = b, where b sums to zero and, without a ridge, the graph is connected.
+    """Solves (L + ridge I) x = b for b that sums to zero. With no ridge, the graph is connected.
 
     Small systems are factorised. Large ones get conjugate gradients, preconditioned by the diagonal
     until that stalls, then by a factorisation or multigrid, which later weights reuse.

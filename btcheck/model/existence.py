@@ -61,5 +61,5 @@ def require_problem(data: Comparisons, ridge: float) -> None:
             f"a ranking needs at least two items and the data has {data.n_items}; "
             "add games between different items"
         )
-    if not (ridge == 0 or 1e-100 <= ridge <= 1e100):
+    if not (ridge == 0 or 1e-100 <= float(ridge) <= 1e100):
         raise InputError(f"the ridge must be 0 or lie between 1e-100 and 1e100, not {ridge}")

@@ -1,0 +1,153 @@
+"""What is compared with what, and how each answer is scored."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+
+import btcheck
+from btcheck.fast.foreign import certify_against
+
+from . import peers, workloads
+
+ACCURATE = 1e-6
+_SETTINGS = (1e-4, 1e-5, 1e-6, 1e-7, 1e-8, 1e-10, 1e-12)
+
+
+@dataclass(frozen=True)
+class Contender:
+    name: str
+    solve: Callable  # (problem, setting) -> answer
+    module: str  # imported before the clock starts
+    settings: tuple = _SETTINGS  # loosest first
+    max_items: float = np.inf  # past this, its dense matrices would not fit in memory
+
+
+@dataclass(frozen=True)
+class Race:
+    problem: Callable  # scratch folder -> problem
+    ours: Callable
+    peers: tuple[Contender, ...]
+    scorer: Callable  # problem -> (answer -> error)
+    patience: float  # a peer is stopped at this multiple of btcheck's time
+
+
+SOLVERS = (
+    Contender("choix I-LSR", peers.choix_ilsr, "choix", max_items=20_000),
+    Contender("evalica", peers.evalica_newman, "evalica", max_items=20_000),
+    *(
+        Contender(
+            f"scikit-learn {name}", partial(peers.scikit_learn, solver=name), "sklearn.linear_model"
+        )
+        for name in ("newton-cg", "lbfgs")
+    ),
+    Contender("arena-rank", peers.arena_rank, "arena_rank.models.bradley_terry", _SETTINGS[2::2]),
+)
+
+
+def _fit(games, _):
+    return btcheck.fit(games.comparisons()).utilities
+
+
+def _fit_file(file, _):
+    return btcheck.fit(btcheck.read(file)).utilities
+
+
+def _fit_many(seasons, _):
+    return btcheck.fit_many(*seasons).utilities
+
+
+def _reference(games, _):
+    return np.array(btcheck.reference.fit(games.comparisons(), digits=50).utilities, float)
+
+
+def _resistances(graph, _):
+    return btcheck.Network.from_graph(graph).resistance_matrix()[0].copy()
+
+
+def _gap(graph, _):
+    return btcheck.Network.from_graph(graph).spectral_gap()
+
+
+def _certified_error(data):
+    ours = btcheck.fit(data, tolerance=1e-7)
+    return lambda answer: (
+        certify_against(ours, answer).upper if np.isfinite(answer).all() else np.inf
+    )
+
+
+def _games_error(games):
+    return _certified_error(games.comparisons())
+
+
+def _seasons_error(seasons):
+    fits = btcheck.fit_many(*seasons)
+    kept = fits.exists
+    return lambda answer: (np.ptp(answer - fits.utilities, axis=1) + fits.error_bound)[kept].max()
+
+
+def _relative_to(solve):
+    def scorer(problem):
+        ours = solve(problem, None)
+        return lambda answer: np.max(np.abs(answer - ours)) / np.max(ours)
+
+    return scorer
+
+
+def races(atp_folder: Path | None) -> dict[str, Race]:
+    def fitting(make, patience):
+        return Race(lambda _: make(), _fit, SOLVERS, _games_error, patience)
+
+    def generated(name):
+        patience = {"ladder": 220, "big": 15, "er": 30}.get(name, 6)
+        return fitting(partial(workloads.generate, name), patience)
+
+    def resistances(name, solve, module):
+        peer = Contender(name, solve, module, (None,))
+        return Race(
+            lambda _: workloads.weighted_network(2000),
+            _resistances,
+            (peer,),
+            _relative_to(_resistances),
+            200,
+        )
+
+    gap_methods = tuple(
+        Contender(f"networkx {method}", partial(peers.networkx_gap, method=method), "networkx")
+        for method in ("lobpcg", "lanczos", "tracemin_pcg", "tracemin_lu")
+    )
+    return {
+        **{name: generated(name) for name in workloads.WORKLOADS},
+        **({"atp": fitting(partial(workloads.tennis, atp_folder), 30)} if atp_folder else {}),
+        "csv": Race(
+            lambda folder: workloads.write_battles(
+                workloads.generate("arena"), folder / "arena.csv"
+            ),
+            _fit_file,
+            (Contender("pandas and evalica", peers.pandas_and_evalica, "evalica", _SETTINGS[1:]),),
+            lambda file: _certified_error(btcheck.read(file)),
+            50,
+        ),
+        **{name: generated(name) for name in workloads.SHAPES},
+        "many_fits": Race(
+            lambda _: workloads.seasons(2000),
+            _fit_many,
+            (Contender("evalica in a loop", peers.evalica_loop, "evalica"),),
+            _seasons_error,
+            50,
+        ),
+        "resistances": resistances("networkx", peers.networkx_resistances, "networkx"),
+        "inverse": resistances("bare LAPACK inverse", peers.lapack_inverse, "scipy.linalg"),
+        "gap": Race(
+            lambda _: workloads.weighted_network(10_000), _gap, gap_methods, _relative_to(_gap), 30
+        ),
+        "reference": Race(
+            lambda _: workloads.generate("er", 200),
+            _reference,
+            (Contender("plain mpmath Newton", peers.plain_mpmath_newton, "mpmath", (None,)),),
+            _games_error,
+            200,
+        ),
+    }
