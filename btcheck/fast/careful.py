@@ -56,6 +56,8 @@ class TreeScore:
             for side in sides
         )
         self.basis: TreeBasis | None = None
+        self._edge: Indices  # for each entry of the cuts, its edge and its tree edge
+        self._tree_edge: Indices
 
     def at(self, point: Point) -> Residual:
         high, low = np.append(point.high, 0), np.append(point.low, 0)
@@ -92,7 +94,7 @@ class TreeScore:
         return Residual(drops, error_bound(float(nu)) if in_range else math.inf, gap, shares)
 
     def _shares(self, mantissa: Floats, exponent: Indices) -> tuple[TreeBasis, Any]:
-        strength = np.log2(mantissa) + exponent
+        strength: Floats = np.log2(mantissa) + exponent.astype(np.float64)
         if self.basis is not None:
             weakest_allowed = strength[self._edge] - 2
             if (strength[self._tree_edge] < weakest_allowed).any():

@@ -35,8 +35,8 @@ class Piece:
     def at_heads(self, values: NDArray[Any]) -> NDArray[Any]:
         return values.take(self.head, mode="wrap")  # the mode that skips bounds errors
 
-    def drops(self, values: Floats) -> Floats:
-        drop: Floats = self.at_tails(values)
+    def drops(self, values: NDArray[Any]) -> NDArray[Any]:
+        drop = self.at_tails(values)
         drop -= self.at_heads(values)
         return drop
 
@@ -47,7 +47,7 @@ class Edges:
     def __init__(self, n_vertices: int, tail: Indices, head: Indices) -> None:
         self.n_vertices = n_vertices
         self.small = len(tail) < _SMALL
-        index = np.intp if self.small else np.int32
+        index: Any = np.intp if self.small else np.int32
         self.tail, self.head = tail.astype(index, copy=False), head.astype(index, copy=False)
         self.starts = self.tail.searchsorted(np.arange(n_vertices + 1, dtype=index)).astype(index)
         self._halves = self._cut(0, n_vertices, 2 if len(tail) >= WORTH_A_THREAD else 1)

@@ -48,10 +48,10 @@ def newton(data: Comparisons, ridge: float, goal: float, start: Floats | None) -
     # The bound is about this many times the true error, so Newton has to overshoot the goal.
     slack = math.sqrt(data.n_items * tree.depth_bound)
     bound = last_bound = expected_error = size = math.inf
-    strongest = False
+    strongest = settled = False
     for steps in range(_MAX_STEPS):
         likelihood.evaluate(point)
-        if expected_error * slack > goal and size > 1e-7:
+        if expected_error * slack > goal and not settled:
             score = likelihood.score()
         else:
             proved, score = certify_point(likelihood, tree)
@@ -59,7 +59,7 @@ def newton(data: Comparisons, ridge: float, goal: float, start: Floats | None) -
                 best, bound = point, proved
             if bound <= goal:
                 break
-            stalled = not proved < last_bound / 4 and size < 1e-7
+            stalled = settled and not proved < last_bound / 4
             if stalled and strongest:
                 break
             if stalled:
@@ -73,7 +73,8 @@ def newton(data: Comparisons, ridge: float, goal: float, start: Floats | None) -
             step = solver.solve(score, tolerance)
         except SolveError:
             break
-        size = float(step.max() - step.min())
+        last_size, size = size, float(step.max() - step.min())
+        settled = size < 1e-7 or last_size / 2 < size < 1e-2  # converged, or down to noise
         if not size < 1e30:
             break
         if size > 2:

@@ -90,7 +90,7 @@ def _encode_integers(
 def _as_list(column: Column) -> list[Any]:
     if isinstance(column, list):
         return column
-    return np.asarray(column).tolist() if hasattr(column, "dtype") else list(column)  # type: ignore[no-any-return]
+    return np.asarray(column).tolist() if hasattr(column, "dtype") else list(column)
 
 
 def _distinct(columns: dict[str, list[Any]]) -> list[Any]:

@@ -76,12 +76,12 @@ def tally_games(n_items: int, winner: Indices, loser: Indices) -> tuple[Arcs, fl
             table = np.zeros(cells, np.intp)
             for start in range(half.start, half.stop, step):
                 rows = slice(start, min(start + step, half.stop))
-                keys = _keys(winner[rows], loser[rows], bits, np.intp)
-                table += np.bincount(keys, minlength=cells)
+                cell = _keys(winner[rows], loser[rows], bits, np.intp)
+                table += np.bincount(cell, minlength=cells)
             return table
 
         table = reduce(iadd, side_by_side(count, halves(len(winner))))
-        keys = table.nonzero()[0]
+        keys: Indices = table.nonzero()[0]
         wins = table[keys].astype(np.float64)
     else:
         keys, wins = _run_lengths(_sorted_keys(winner, loser, bits))
