@@ -5,7 +5,6 @@ from dataclasses import replace
 import numpy as np
 from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
-from scipy.special import expit
 
 from btcheck.model.arrays import Floats
 from btcheck.model.errors import InputError
@@ -23,8 +22,8 @@ def require_connected(graph: Graph) -> None:
 
 def information(graph: Graph, utilities: Floats) -> Graph:
     """The network whose conductances are the Fisher information of each edge's games."""
-    upset = expit(-np.abs(utilities[graph.first] - utilities[graph.second]))
-    return replace(graph, weight=graph.weight * upset * (1 - upset))
+    odds = np.exp(-np.abs(utilities[graph.first] - utilities[graph.second]))
+    return replace(graph, weight=graph.weight * odds / (1 + odds) ** 2)
 
 
 def degrees(graph: Graph) -> Floats:

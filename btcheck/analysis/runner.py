@@ -1,7 +1,9 @@
 """Monte Carlo trials in parallel, with results that do not depend on how they were shared out."""
 
 import os
+import warnings
 from collections.abc import Callable, Generator, Iterable, Mapping, Sequence
+from concurrent.futures import BrokenExecutor
 from contextlib import closing
 from dataclasses import dataclass
 from functools import partial
@@ -15,7 +17,7 @@ from threadpoolctl import threadpool_limits
 from btcheck import __version__
 from btcheck.analysis.checkpoints import Checkpoint, Columns
 from btcheck.analysis.cluster import map_on_cluster
-from btcheck.model.errors import InputError, LimitError
+from btcheck.model.errors import BtcheckError, InputError, LimitError
 from btcheck.model.families import whole
 
 MAX_TRIALS = 10_000_000
@@ -86,11 +88,22 @@ class Runner:
         if self.scheduler is not None:
             return map_on_cluster(self.scheduler, task, chunks)
         jobs = joblib.cpu_count() if self.jobs is None else whole(self.jobs, "jobs", 1)
-        parallel = joblib.Parallel(
-            jobs if len(chunks) > 1 else 1, return_as="generator_unordered", batch_size=1
-        )
-        finished: Generator[_Finished, None, None] = parallel(map(joblib.delayed(task), chunks))
-        return finished
+        return _map_locally(jobs if len(chunks) > 1 else 1, task, chunks)
+
+
+def _map_locally(
+    jobs: int, task: Callable[[range], _Finished], chunks: list[range]
+) -> Generator[_Finished, None, None]:
+    parallel = joblib.Parallel(jobs, return_as="generator_unordered", batch_size=1)
+    try:
+        with warnings.catch_warnings():
+            # After Ctrl-C or a full disk, joblib would add that some tasks went unused.
+            warnings.filterwarnings("ignore", ".*adjusting the input task iterator")
+            yield from parallel(map(joblib.delayed(task), chunks))
+    except BrokenExecutor as error:
+        raise BtcheckError(
+            "a worker process died, perhaps for lack of memory; run again with fewer jobs"
+        ) from error
 
 
 def _run_chunk(

@@ -7,7 +7,7 @@ in the bias are those of g, scaled to their known sum of n - 1.
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -44,30 +44,40 @@ def shortcut_trials(
     seeds: Seeds, graph: Graph, truth: Floats, pairs: Indices, debias: bool
 ) -> Rows:
     """Like `interval_trials`, with √g in place of each standard error."""
-    simulator, solver = Simulator(graph, truth), LaplacianSolver.for_graph(graph)
+    simulator = Simulator(graph, truth)
+    solver = LaplacianSolver.for_graph(
+        graph
+    )  # a family's edges are sorted, so it keeps their order
+
+    def root_g(conductance: Floats) -> Floats:
+        solver.set_conductance(conductance)
+        return np.asarray(np.sqrt((1 / solver.diagonal[pairs]).sum(axis=1)))
+
     for seed in seeds:
         row = empty_row(pairs)
         if result := fit_trial(simulator, seed):
-            row["largest"] = np.ptp(result.utilities - truth)
             utilities = result.utilities
-            for kind in range(1 + debias):
-                network = information(graph, utilities)
-                reciprocal = 1 / degrees(network)
-                row["errors"][kind] = differences(utilities - truth, pairs)
-                row["standard errors"][kind] = np.sqrt(reciprocal[pairs].sum(axis=1))
-                if debias and not kind:
-                    utilities = utilities - _bias(network, utilities, reciprocal, solver)
+            row["largest"] = np.ptp(utilities - truth)
+            row["errors"][0] = differences(utilities - truth, pairs)
+            row["standard errors"][0] = root_g(information(graph, utilities).weight)
+            if debias:
+                corrected, padded = _debiased(graph, utilities, solver)
+                row["errors"][1] = differences(corrected - truth, pairs)
+                row["standard errors"][1] = root_g(information(padded, corrected).weight)
         yield row
 
 
-def _bias(network: Graph, utilities: Floats, reciprocal: Floats, solver: LaplacianSolver) -> Floats:
-    """`solver` holds the same edges, in the same order because a family's edges are sorted."""
-    n, first, second = network.n_items, network.first, network.second
-    leverage = network.weight * (reciprocal[first] + reciprocal[second]) * ((n - 1) / n)
-    flow = leverage * np.tanh((utilities[first] - utilities[second]) / 2) / 2
-    solver.set_conductance(network.weight)
+def _debiased(graph: Graph, utilities: Floats, solver: LaplacianSolver) -> tuple[Floats, Graph]:
+    """The corrected utilities, and the design with each edge's leverage added to its games.
+
+    `solver` must hold the information at `utilities`.
+    """
+    reciprocal = (1 - 1 / graph.n_items) / solver.diagonal
+    leverage = solver.conductance * (reciprocal[graph.first] + reciprocal[graph.second])
+    flow = leverage * np.tanh((utilities[graph.first] - utilities[graph.second]) / 2) / 2
     leaving, entering = solver.edges.sums(flow)
-    return solver.solve(leaving - entering, _SOLVE_TOLERANCE / 10)
+    bias = solver.solve(leaving - entering, _SOLVE_TOLERANCE)
+    return utilities - bias, replace(graph, weight=graph.weight + leverage)
 
 
 def measure(

@@ -1,0 +1,117 @@
+import csv
+import json
+import re
+
+import pytest
+
+from btcheck.analysis import Runner
+from btcheck.studies import catalogue, erdos_renyi, hubs, tennis
+from btcheck.studies.plan import Plan
+from btcheck.studies.records import Chart, Outcome, Panel, Series, compare
+
+
+@pytest.fixture
+def reproduce(cli, tmp_path):
+    return lambda *arguments: cli("reproduce", *arguments, "--out", tmp_path / "out", "--jobs", 1)
+
+
+def test_a_run_writes_its_files_and_resumes(reproduce, tmp_path):
+    result = reproduce("tournament", "tennis", "--json")
+    printed = json.loads(result.out)
+    assert result.status == 0 and list(printed["not_run"]) == ["tennis"]
+    (finding,) = printed["findings"]
+    assert finding["agrees"] is True and finding["measured"] < finding["paper"]
+    out = tmp_path / "out"
+    page = (out / "index.html").read_text("utf-8")
+    assert "Not run" in page and re.findall(r'(?:src|href)="(.{5})', page) == ["data:"]
+    assert (out / "tournament.png").read_bytes().startswith(b"\x89PNG")
+    rows = list(csv.DictReader((out / "tournament.csv").read_text("utf-8").splitlines()))
+    assert len(rows) == 36 and all(float(row["y"]) > 0 for row in rows)
+
+    assert json.loads(reproduce("tournament", "--json").out)["findings"] == [finding]
+    refused = reproduce("tournament", "--seed", 1)
+    assert refused.status == 2 and "other settings" in refused.err
+
+
+@pytest.mark.parametrize(
+    ("name", "known"),
+    [
+        ("bipartite", []),
+        ("constants", []),
+        ("bounds", ["bounds.yan-as-printed"]),
+        ("add-mle", ["add-mle.advantage-unpenalised"]),
+    ],
+)
+def test_only_the_known_disagreements_appear(name, known):
+    plan = Plan(runner=Runner(1))
+    findings = catalogue.reproduce(catalogue.choose([name], plan), plan).findings
+    assert findings and [finding.id for finding in findings if not finding.agrees] == known
+    assert not any(finding.unexpected for finding in findings)
+
+
+def test_a_wrong_figure_for_a_random_design_is_caught(monkeypatch):
+    monkeypatch.setattr(erdos_renyi, "SIZES", (2**11,))
+    monkeypatch.setattr(erdos_renyi, "PRINTED_ERRORS", {2**11: 2.31})
+    findings = erdos_renyi.study(Plan(runner=Runner(1))).findings
+    assert [finding.id for finding in findings if finding.unexpected] == ["erdos-renyi.error-2048"]
+
+
+def test_debiasing_helps_the_hubs_of_a_smaller_graph(monkeypatch):
+    monkeypatch.setattr(hubs, "N", 2**10)
+    monkeypatch.setattr(hubs, "RATES", (0.06, 0.8))
+    outcome = hubs.study(Plan(runner=Runner(1)))
+    measured = {record.id: record.measured for record in [*outcome.findings, *outcome.additions]}
+    assert (
+        measured["hubs.debiased-error"] < measured["hubs.error-0.8"] < measured["hubs.error-0.06"]
+    )
+    assert measured["hubs.debiased-coverage-inside"] > measured["hubs.coverage-inside"]
+
+
+def test_the_tennis_network(public_data):
+    data = tennis.network(public_data / "atp")
+    assert (data.n_items, data.design.n_edges, data.n_games) == (1076, 63_318, 124_013)
+
+
+def test_other_seasons_are_reported_as_new_disagreements(reproduce, tmp_path):
+    for year in tennis.YEARS:
+        rows = [f"{i},{(i + year % 29 + 1) % 30},6-4 6-4" for i in range(30)]
+        text = "\n".join(["winner_id,loser_id,score", *rows, "1,2,W/O"])
+        (tmp_path / f"atp_matches_{year}.csv").write_text(text)
+    result = reproduce("tennis", "--tennis", tmp_path)
+    assert result.status == 1
+    assert re.search(r"Matches +124,005 +1,350 +0 +NO", result.out)
+
+
+@pytest.mark.parametrize(
+    ("arguments", "words"),
+    [
+        (["hub"], "choose from erdos-renyi, hubs"),
+        (["tennis"], "nothing was run"),
+        (["--tennis", "nowhere"], "atp_matches_1980.csv is missing"),
+    ],
+)
+def test_bad_requests_stop_at_once(reproduce, arguments, words):
+    result = reproduce(*arguments)
+    assert result.status == 2 and words in result.err and not result.out
+
+
+def test_someone_elses_page_is_not_overwritten(reproduce, tmp_path):
+    page = tmp_path / "out" / "index.html"
+    page.parent.mkdir()
+    page.write_text("mine")
+    assert reproduce("tournament").status == 2 and page.read_text() == "mine"
+
+
+def test_the_help_names_every_study(cli):
+    text = "".join(cli("reproduce", "--help").out.split())
+    assert all(study.name in text for study in catalogue.STUDIES)
+
+
+def test_text_stays_text(reproduce, tmp_path, monkeypatch):
+    text = "=1+1 <script> $x^$ [red]"
+    chart = Chart("chart", text, [Panel(text, text, text, [Series(text, [1, 2], [3, 4])] * 2)])
+    outcome = Outcome([compare("id", text, 1, 1)], charts=[chart])
+    monkeypatch.setattr(catalogue, "STUDIES", [catalogue.Study("x", text, lambda plan: outcome)])
+    assert text in reproduce().out
+    assert "<script>" not in (tmp_path / "out" / "index.html").read_text("utf-8")
+    assert f"\n'{text}" in (tmp_path / "out" / "chart.csv").read_text("utf-8")
