@@ -1,0 +1,205 @@
+"""The arithmetics in which a claim is evaluated, and how each of them decides a relation."""
+
+from abc import ABC, abstractmethod
+from dataclasses import dataclass
+from enum import StrEnum
+from fractions import Fraction
+from typing import Any, Protocol
+
+import numpy as np
+from flint import arb
+
+import btcheck
+from btcheck.claims.relations import Numbers, Relation, Sides
+from btcheck.exact import matrices, numbers
+from btcheck.exact.comparisons import Truth, is_at_most, is_equal
+from btcheck.exact.network import Network as ExactNetwork
+from btcheck.model.graph import Graph
+from btcheck.reference.network import Network as ReferenceNetwork
+from btcheck.reference.numbers import context
+
+REFERENCE_DIGITS = 30
+LOOSEST_TOLERANCE = 1e-3  # past this, floating point cannot tell whether a claim holds
+
+
+class Verdict(StrEnum):
+    """From worst to least informative: a claim's verdict is the first that any case has."""
+
+    REFUTED = "refuted"
+    DISAGREES = "disagrees"
+    UNDECIDED = "undecided"
+    ENCLOSED = "enclosed"
+    PROVED = "proved"
+    STATISTICAL = "statistical"
+    NUMERICAL = "numerical"
+    NOT_APPLICABLE = "not applicable"
+
+
+class Network(Protocol):
+    """The graph quantities that the fast, reference and exact arithmetics all provide."""
+
+    def voltages(self, a: int, b: int) -> Numbers: ...
+    def voltage_spread(self, a: int, b: int) -> Numbers: ...
+    def leveraged_drop(self, a: int, b: int) -> Numbers: ...
+    def resistance(self, a: int, b: int) -> Numbers: ...
+    def resistances(self, a: Any, b: Any) -> Numbers: ...
+    def resistance_matrix(self) -> Numbers: ...
+    def pseudoinverse(self) -> Numbers: ...
+    def spectral_gap(self) -> Numbers: ...
+    def leverage(self) -> Numbers: ...
+    def vertex_leverage(self) -> Numbers: ...
+
+
+@dataclass(frozen=True)
+class Decision:
+    truth: Truth
+    sides: Sides
+    failure: str = ""  # the entry that is false, as text
+
+
+class Judge(ABC):
+    """Anything that decides relations."""
+
+    name: str
+    verdict = Verdict.PROVED  # what a true relation is called
+
+    @abstractmethod
+    def number(self, value: int | str | Fraction) -> Numbers:
+        """An integer, a fraction, or text such as "0.3" or "2/9"."""
+
+    @abstractmethod
+    def decide(self, relation: Relation, tolerance: float) -> Decision: ...
+
+    def tolerance(self, condition: float) -> float:
+        """The relative error allowed on a problem with this condition number."""
+        return 0.0
+
+
+class Arithmetic(Judge):
+    """A judge with numbers. Its functions act on each entry of an array."""
+
+    log: Any
+    exp: Any
+    sqrt: Any
+    maximum: Any
+    product: Any = staticmethod(np.matmul)
+
+    @abstractmethod
+    def network(self, graph: Graph) -> Network:
+        """The graph's weights are numbers of this arithmetic."""
+
+    def array(self, values: Any) -> Numbers:
+        """Integers, and floats read as the decimals that they print as."""
+        return np.frompyfunc(lambda value: self.number(repr(value)), 1, 1)(values)
+
+    def between(self, a: Numbers, b: Numbers) -> Numbers:
+        """Stands for an unknown point between two that are very close."""
+        return (a + b) / 2
+
+
+class Exact(Arithmetic):
+    name = "exact"
+    log = np.frompyfunc(numbers.log, 1, 1)
+    exp = np.frompyfunc(numbers.exp, 1, 1)
+    sqrt = np.frompyfunc(numbers.sqrt, 1, 1)
+    maximum = np.frompyfunc(numbers.larger, 2, 1)
+    product = staticmethod(matrices.product)
+
+    def number(self, value: int | str | Fraction) -> Numbers:
+        return numbers.rational(value)
+
+    def network(self, graph: Graph) -> Network:
+        return ExactNetwork(graph)
+
+    def between(self, a: Numbers, b: Numbers) -> Numbers:
+        return np.frompyfunc(lambda x, y: x if x == y else arb(x).union(y), 2, 1)(a, b)
+
+    def decide(self, relation: Relation, tolerance: float) -> Decision:
+        left, right = _entries(relation, object)
+        if any(issubclass(kind, float) for kind in set(map(type, [*left, *right]))):
+            raise TypeError("a float is not an exact number")
+        truths = list(map(is_equal if relation.is_identity else is_at_most, left, right))
+        sides = Sides(relation, left.astype(float), right.astype(float))
+        truth = min(truths, default=Truth.TRUE)
+        if truth is not Truth.FALSE:
+            return Decision(truth, sides)
+        worst = max(np.flatnonzero(np.equal(truths, Truth.FALSE)), key=sides.excess.item)
+        return Decision(truth, sides, failure(relation, _text(left[worst]), _text(right[worst])))
+
+
+class Rounded(Arithmetic):
+    """An arithmetic that accepts a relation to within a tolerance, and so proves nothing."""
+
+    verdict = Verdict.NUMERICAL
+    accuracy: float
+    growth: float  # further error for each unit of the condition number
+
+    def tolerance(self, condition: float) -> float:
+        return self.accuracy + self.growth * condition
+
+    def decide(self, relation: Relation, tolerance: float) -> Decision:
+        sides = Sides(relation, *_entries(relation, float))
+        if not np.isfinite(sides.size) or not 0 <= tolerance <= LOOSEST_TOLERANCE:
+            return Decision(Truth.UNKNOWN, sides)
+        if (sides.excess <= tolerance).all():
+            return Decision(Truth.TRUE, sides)
+        worst = sides.excess.argmax()
+        text = failure(relation, f"{sides.left[worst]:.12g}", f"{sides.right[worst]:.12g}")
+        return Decision(Truth.FALSE, sides, text)
+
+
+class Fast(Rounded):
+    name = "fast"
+    accuracy, growth = 1e-9, 1e-13
+    log, exp, sqrt, maximum = np.log, np.exp, np.sqrt, np.maximum
+
+    def number(self, value: int | str | Fraction) -> Numbers:
+        return np.float64(Fraction(value))
+
+    def array(self, values: Any) -> Numbers:
+        return np.asarray(values, np.float64)
+
+    def network(self, graph: Graph) -> Network:
+        return btcheck.Network.from_graph(graph)
+
+
+class Statistical(Fast):
+    """For claims whose sides are a test statistic and its critical value."""
+
+    name = "statistical"
+    verdict = Verdict.STATISTICAL
+
+
+class Reference(Rounded):
+    name = "reference"
+    accuracy, growth = 1e-14, 1e-27  # sides are compared after rounding to float64
+    context = context(REFERENCE_DIGITS)
+    log = np.frompyfunc(context.log, 1, 1)
+    exp = np.frompyfunc(context.exp, 1, 1)
+    sqrt = np.frompyfunc(context.sqrt, 1, 1)
+    maximum = np.maximum
+
+    def number(self, value: int | str | Fraction) -> Numbers:
+        return self.context.convert(Fraction(value))
+
+    def network(self, graph: Graph) -> Network:
+        return ReferenceNetwork.from_graph(graph, REFERENCE_DIGITS)
+
+
+EXACT, FAST, REFERENCE, STATISTICAL = Exact(), Fast(), Reference(), Statistical()
+
+
+def failure(relation: Relation, left: str, right: str) -> str:
+    return f"{left} {'≠' if relation.is_identity else '>'} {right}"
+
+
+def _entries(relation: Relation, kind: type) -> list[Numbers]:
+    sides = np.broadcast_arrays(np.asarray(relation.left, kind), np.asarray(relation.right, kind))
+    return [side.ravel() for side in sides]
+
+
+def _text(value: numbers.Real) -> str:
+    """A short rational as it is, and anything else to twelve digits."""
+    if not isinstance(value, arb) and len(str(value)) <= 24:
+        return str(value)
+    return arb(value).str(12, radius=False) + "…"

@@ -1,0 +1,147 @@
+"""Graphs as cases: which arithmetics and pairs of vertices they get, and their text form."""
+
+import re
+from dataclasses import dataclass
+from decimal import Decimal
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from scipy.sparse import csr_matrix
+from scipy.sparse.csgraph import connected_components
+
+from btcheck.claims.arithmetics import EXACT, FAST, REFERENCE, Arithmetic
+from btcheck.claims.quantities import Quantities
+from btcheck.model.arrays import Floats, Indices
+from btcheck.model.errors import InputError, LimitError
+from btcheck.model.graph import Graph
+
+MAX_EXACT_VERTICES = 32
+MAX_EXACT_DIGITS = 1_500  # vertices times the decimal places that the weights span
+MAX_VERTICES = 5_000
+MAX_EDGES = 500_000
+MAX_WEIGHT = 1e50
+ALL_PAIRS_UP_TO = 20
+SAMPLED_PAIRS = 32
+
+
+@dataclass(frozen=True, eq=False)
+class GraphCase:
+    """A connected graph. Each weight stands for the decimal that it prints as."""
+
+    graph: Graph
+    family: str = ""
+
+    @property
+    def name(self) -> str:
+        return self.graph.name or f"edges {self.edges}"
+
+    @property
+    def edges(self) -> str:
+        """The text that `parse_edges` reads."""
+        columns = self.graph.first.tolist(), self.graph.second.tolist(), self.graph.weight.tolist()
+        return " ".join(
+            f"{i}-{j}" + ("" if weight == 1 else f":{weight!r}".removesuffix(".0"))
+            for i, j, weight in zip(*columns, strict=True)
+        )
+
+    @cached_property
+    def arithmetics(self) -> tuple[Arithmetic, ...]:
+        n = self.graph.n_items
+        if n <= MAX_EXACT_VERTICES and n * _places(self.graph.weight) <= MAX_EXACT_DIGITS:
+            return EXACT, REFERENCE, FAST
+        return (FAST,)
+
+    @cached_property
+    def pairs(self) -> Indices:
+        """Rows (i, j): every pair, or else those of extreme degree, some edges and a sample."""
+        graph, n = self.graph, self.graph.n_items
+        if n <= ALL_PAIRS_UP_TO:
+            return np.transpose(np.triu_indices(n, 1))
+        degree = np.bincount(graph.first, graph.weight, n) + np.bincount(
+            graph.second, graph.weight, n
+        )
+        by_degree = np.argsort(degree, kind="stable")
+        edges = np.array([0, graph.weight.argmin(), graph.weight.argmax(), -1])
+        chosen: list[Any] = [
+            by_degree[:2],
+            by_degree[-2:],
+            by_degree[[0, -1]],
+            (0, n // 2),
+            (0, n - 1),
+        ]
+        chosen += zip(graph.first[edges], graph.second[edges], strict=True)
+        pairs = {(min(pair), max(pair)) for pair in chosen}
+        random = np.random.default_rng(n)
+        while len(pairs) < SAMPLED_PAIRS:
+            pairs.add(tuple(sorted(random.choice(n, 2, replace=False))))
+        return np.array(sorted(pairs))
+
+    def subject(self, arithmetic: Arithmetic) -> Quantities:
+        return Quantities(arithmetic, self.graph, arithmetic.array(self.graph.weight), self.pairs)
+
+
+def own_graph(graph: Graph) -> GraphCase:
+    """A user's graph as a case, or an error that says why the claims cannot be checked on it."""
+    if graph.n_items > MAX_VERTICES or graph.n_edges > MAX_EDGES:
+        raise LimitError(
+            f"claims are checked on at most {MAX_VERTICES:,} vertices and {MAX_EDGES:,} edges, and "
+            f"this graph has {graph.n_items:,} and {graph.n_edges:,}; use a part of it"
+        )
+    if not is_connected(graph):
+        raise InputError(
+            "the claims are about connected graphs with at least two vertices, and this is not "
+            "one; check each component by itself"
+        )
+    if not (abs(np.log(graph.weight)) <= np.log(MAX_WEIGHT)).all():
+        raise LimitError(f"weights must lie between 1e-50 and {MAX_WEIGHT:g}; rescale them")
+    return GraphCase(graph, "given")
+
+
+def parse_edges(text: str) -> Graph:
+    """A graph from text such as "0-1 1-2:0.5", where a missing weight is 1."""
+    weights: dict[tuple[int, int], float] = {}
+    for word in text.replace(",", " ").split():
+        match = re.fullmatch(r"(\d{1,9})-(\d{1,9})(?::((?:\d+\.?\d*|\.\d+)(?:e[-+]?\d+)?))?", word)
+        if match:
+            i, j = sorted([int(match[1]), int(match[2])])
+        if not match or i == j or (i, j) in weights or not float(match[3] or 1):
+            raise InputError(
+                f"{word!r} is not a new edge; write each once as I-J or I-J:WEIGHT, with "
+                "different vertices numbered from 0 and a positive decimal weight"
+            )
+        weights[i, j] = float(match[3] or 1)
+    return from_weights(weights)
+
+
+def from_weights(weights: dict[tuple[int, int], float], name: str = "") -> Graph:
+    """The graph with these edges (i < j), its vertices renumbered to leave no gaps."""
+    edges = sorted(weights)
+    vertices, ends = np.unique(np.array(edges, np.intp), return_inverse=True)
+    first, second = ends.reshape(-1, 2).T
+    return Graph(len(vertices), first, second, np.array([float(weights[e]) for e in edges]), name)
+
+
+def to_weights(graph: Graph) -> dict[tuple[int, int], float]:
+    edges = zip(graph.first.tolist(), graph.second.tolist(), strict=True)
+    return dict(zip(edges, graph.weight.tolist(), strict=True))
+
+
+def rounded(weight: float, digits: int) -> float:
+    return float(f"{weight:.{digits}g}")
+
+
+def adjacency(graph: Graph) -> Any:
+    """Each edge once, as a sparse matrix of ones."""
+    shape = graph.n_items, graph.n_items
+    return csr_matrix((np.ones(graph.n_edges), (graph.first, graph.second)), shape=shape)
+
+
+def is_connected(graph: Graph) -> bool:
+    return graph.n_edges > 0 and connected_components(adjacency(graph), directed=False)[0] == 1
+
+
+def _places(weights: Floats) -> int:
+    decimals = [Decimal(repr(weight)) for weight in set(weights.tolist())]
+    lowest = min(int(decimal.as_tuple().exponent) for decimal in decimals)
+    return max(0, *(decimal.adjusted() for decimal in decimals)) - min(lowest, 0)

@@ -1,0 +1,83 @@
+"""What a claim returns: inequalities and identities between numbers or arrays of them."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any, TypeAlias
+
+import numpy as np
+
+from btcheck.model.arrays import Floats
+
+Numbers: TypeAlias = Any  # a number or a numpy array of numbers, in any arithmetic
+
+
+@dataclass(frozen=True, eq=False)
+class Relation:
+    left: Numbers
+    right: Numbers
+    is_identity: bool
+    scale: Numbers = 0
+    jumps: bool = False
+
+    def __bool__(self) -> bool:
+        raise TypeError("a relation is not true or false yet; return or yield it from the claim")
+
+
+Relations: TypeAlias = Iterator[Relation]
+
+
+def at_most(left: Numbers, right: Numbers, *, scale: Numbers = 0, jumps: bool = False) -> Relation:
+    """left ≤ right, entry by entry, with numpy's broadcasting.
+
+    Two hints matter to floating point alone. `scale` is the size of the terms, where they may
+    cancel to nothing. `jumps` marks discontinuous sides, which arithmetics need not agree on.
+    """
+    return Relation(left, right, False, scale, jumps)
+
+
+def equal(left: Numbers, right: Numbers, *, scale: Numbers = 0) -> Relation:
+    """left = right, entry by entry. `scale` is as in `at_most`."""
+    return Relation(left, right, True, scale)
+
+
+@dataclass(frozen=True, eq=False)
+class Sides:
+    """A relation's entries rounded to float64, to measure its tightness and compare arithmetics."""
+
+    relation: Relation
+    left: Floats
+    right: Floats
+
+    @property
+    def size(self) -> float:
+        """What errors are measured against."""
+        largest = np.abs([self.left, self.right]).max(initial=float(self.relation.scale))
+        return float(largest) or 1.0
+
+    @property
+    def excess(self) -> Floats:
+        """By how much each entry breaks the relation, relative to `size`."""
+        difference = (self.left - self.right) / self.size
+        return np.abs(difference) if self.relation.is_identity else difference
+
+    def ratio(self, noise: float) -> float:
+        """The largest smaller side over larger side, or for an identity 1 plus its residual."""
+        excess = float(self.excess.max(initial=0))
+        if self.relation.is_identity:
+            return 1 + excess
+        floor = noise * self.size
+        positive, negative = self.right > floor, self.left < -floor
+        if (self.excess[~positive & ~negative] > noise).any():
+            return float("inf")
+        ratios = [
+            self.left[positive] / self.right[positive],
+            self.right[negative] / self.left[negative],
+        ]
+        return float(np.concatenate(ratios).max(initial=0))
+
+    def distance(self, other: "Sides") -> float:
+        """How far another arithmetic's sides are from these, relative to `size`."""
+        if self.relation.jumps:
+            return 0.0
+        differences = [self.left - other.left, self.right - other.right]
+        return float(np.abs(differences).max(initial=0)) / self.size

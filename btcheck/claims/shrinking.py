@@ -1,0 +1,86 @@
+"""Turning a counterexample into a small one with simple weights."""
+
+from collections.abc import Iterator
+
+import numpy as np
+from scipy.sparse.csgraph import breadth_first_order
+
+from btcheck.claims.arithmetics import Verdict
+from btcheck.claims.declaration import Claim
+from btcheck.claims.graphs import (
+    MAX_EXACT_VERTICES,
+    GraphCase,
+    adjacency,
+    from_weights,
+    is_connected,
+    rounded,
+    to_weights,
+)
+from btcheck.claims.judging import Trial, Witness
+from btcheck.model.graph import Graph
+
+_EFFORT = 30_000  # the vertices and edges of all the graphs that may be tried
+
+_Weights = dict[tuple[int, int], float]
+
+
+def shrink(claim: Claim, witness: Witness) -> Witness:
+    """Take the first simpler graph that still refutes the claim, for as long as there is one."""
+    if witness.outcome.verdict is not Verdict.REFUTED or not isinstance(witness.case, GraphCase):
+        return witness
+    effort, candidates = 0, _simpler(witness.case.graph)
+    while effort < _EFFORT and (weights := next(candidates, None)) is not None:
+        graph = from_weights(weights)
+        effort += graph.n_items + graph.n_edges
+        if is_connected(graph):
+            case = GraphCase(graph)
+            outcome = Trial(case).judge_in(claim, case.arithmetics[0])
+            if outcome.verdict is Verdict.REFUTED:
+                witness, candidates = Witness(case, outcome), _simpler(graph)
+    return witness
+
+
+def _simpler(graph: Graph) -> Iterator[_Weights]:
+    """Graphs with fewer vertices, fewer edges or plainer weights, the boldest first."""
+    weights = to_weights(graph)
+    if graph.n_items > MAX_EXACT_VERTICES:
+        yield from _neighbourhoods(graph, weights)
+    for vertex in range(graph.n_items):
+        yield {edge: weight for edge, weight in weights.items() if vertex not in edge}
+    for edge in weights:
+        yield _contracted(weights, *edge)
+    for edge in weights:
+        yield {other: weight for other, weight in weights.items() if other != edge}
+    if set(weights.values()) != {1}:
+        yield dict.fromkeys(weights, 1.0)
+    for edge, weight in weights.items():
+        for plain in sorted({1.0, 2.0, 0.5, *_roundings(weight)}, key=_complexity):
+            if _complexity(plain) < _complexity(weight):
+                yield weights | {edge: plain}
+
+
+def _neighbourhoods(graph: Graph, weights: _Weights) -> Iterator[_Weights]:
+    """The vertices nearest to the lightest and the heaviest edge, in doubling numbers."""
+    starts = graph.first[[graph.weight.argmin(), graph.weight.argmax()]]
+    orders = [breadth_first_order(adjacency(graph), start, directed=False)[0] for start in starts]
+    for size in 2 ** np.arange(1, (graph.n_items - 1).bit_length()):
+        for order in orders:
+            near = set(order[:size].tolist())
+            yield {edge: weight for edge, weight in weights.items() if near.issuperset(edge)}
+
+
+def _contracted(weights: _Weights, kept: int, merged: int) -> _Weights:
+    ends = {edge: [kept if k == merged else k for k in edge] for edge in weights}
+    return {(min(e), max(e)): weights[edge] for edge, e in ends.items() if e[0] != e[1]}
+
+
+def _roundings(weight: float) -> list[float]:
+    power = round(float(np.log10(weight)))
+    tens = [float(f"1e{exponent}") for exponent in (power, int(power / 2), power - np.sign(power))]
+    return tens + [rounded(weight, digits) for digits in (1, 2, 3, 6)]
+
+
+def _complexity(weight: float) -> tuple[int, float, float]:
+    """Fewer significant digits first, then nearer to 1."""
+    digits = np.format_float_scientific(weight, trim="-").partition("e")[0]
+    return len(digits), round(abs(float(np.log(weight))), 9), -weight

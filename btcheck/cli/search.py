@@ -1,0 +1,38 @@
+"""`btcheck search`: look for the graph on which a claim is tightest, or false."""
+
+import sys
+from contextlib import redirect_stdout
+from typing import Annotated
+
+import typer
+
+from btcheck.model.errors import InputError
+
+
+def search(
+    words: Annotated[
+        list[str],
+        typer.Argument(
+            metavar="[FILE.py] CLAIM", help="An id or an equation, after its file if it is yours."
+        ),
+    ],
+    vertices: Annotated[int, typer.Option(help="The most vertices, up to 20.")] = 16,
+    steps: Annotated[int, typer.Option(min=0, help="Changes of the graph to try.")] = 3000,
+    seed: Annotated[int, typer.Option(min=0, help="For the random changes.")] = 0,
+    as_json: Annotated[bool, typer.Option("--json", help="Print one JSON object.")] = False,
+) -> None:
+    """Climb over graphs and weights for a claim's worst ratio, and prove the result."""
+    from btcheck.claims.climbing import climb
+    from btcheck.claims.running import FAILURES
+    from btcheck.claims.selection import select
+    from btcheck.report.claims import ascent_json, ascent_text
+
+    with redirect_stdout(sys.stderr):  # whatever a file of claims prints is not a result
+        claims = select(words)
+        if len(claims) > 1:
+            ids = ", ".join(claim.id for claim in claims)
+            raise InputError(f"a search is for one claim; name one of {ids}")
+        ascent = climb(claims[0], vertices, steps, seed)
+    print(ascent_json(ascent) if as_json else ascent_text(ascent))
+    if ascent.witness.outcome.verdict in FAILURES:
+        raise typer.Exit(1)

@@ -1,0 +1,120 @@
+"""`btcheck verify`: check the claims of the papers, or a file of your own."""
+
+import sys
+from contextlib import redirect_stdout
+from dataclasses import replace
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from btcheck.cli.reading import load_graph, with_reading_options
+from btcheck.model.errors import InputError
+from btcheck.readers.options import Options
+
+if TYPE_CHECKING:
+    from btcheck.claims.declaration import Claim
+    from btcheck.claims.graphs import GraphCase
+
+
+@with_reading_options
+def verify(
+    words: Annotated[
+        list[str] | None,
+        typer.Argument(
+            metavar="[CLAIM | FILE.py]...",
+            help="Ids, equation numbers, 'headline', 'errata', or files of your own claims.",
+        ),
+    ] = None,
+    level: Annotated[
+        str, typer.Option(metavar="quick|full", help="full takes some minutes.")
+    ] = "quick",
+    seed: Annotated[int, typer.Option(min=0, help="For the random cases.")] = 0,
+    graph: Annotated[
+        Path | None, typer.Option(help="Check this network alone: a file of edges or of games.")
+    ] = None,
+    edges: Annotated[
+        str | None, typer.Option(help="Check this network alone, written as '0-1 1-2:0.5'.")
+    ] = None,
+    only_list: Annotated[bool, typer.Option("--list", help="List claims; check none.")] = False,
+    markdown: Annotated[bool, typer.Option("--markdown", help="List them as Markdown.")] = False,
+    as_json: Annotated[bool, typer.Option("--json", help="Print one JSON object.")] = False,
+    junit: Annotated[Path | None, typer.Option(help="Also write JUnit XML to this file.")] = None,
+    html: Annotated[Path | None, typer.Option(help="Also write a page with plots.")] = None,
+    jobs: Annotated[
+        int | None, typer.Option(min=1, help="Worker processes.  [default: one per core]")
+    ] = None,
+    *,
+    reading: Options,
+) -> None:
+    """Check the theory: the claims of the papers, or your own."""
+    from joblib import cpu_count
+
+    from btcheck.claims import running
+    from btcheck.claims.cases import Level
+    from btcheck.claims.selection import select
+    from btcheck.model.storage import write_atomically
+    from btcheck.report import claims as report
+
+    if level not in list(Level):
+        raise InputError(f"--level must be quick or full, not {level!r}")
+    for output in filter(None, [junit, html]):
+        if output.suffix == ".py" or (graph and output.resolve() == graph.resolve()):
+            raise InputError(f"a report would overwrite {output}; give it a file of its own")
+    with redirect_stdout(sys.stderr):  # whatever a file of claims prints is not a result
+        claims = select(words or [])
+    if markdown:
+        from btcheck.report.claims_pages import manual_page
+
+        return print(manual_page(claims))
+    if only_list:
+        return print(report.list_json(claims) if as_json else report.list_text(claims))
+
+    case = _own_graph(graph, edges, reading)
+    claims = _about_graphs(claims) if case else claims
+    with redirect_stdout(sys.stderr):
+        results = running.verify(
+            claims, Level(level), seed, graph=case, jobs=jobs or cpu_count(), progress=_progress
+        )
+    run = report.Run(results, Level(level), seed, case)
+    print(report.run_json(run) if as_json else report.run_text(run))
+    if junit:
+        write_atomically(junit, report.run_junit(run))
+    if html:
+        from btcheck.report.claims_pages import run_html
+
+        write_atomically(html, run_html(run))
+    if run.failed:
+        raise typer.Exit(1)
+    if not any(result.cases for result in results):
+        raise InputError("nothing was checked: no case met the hypotheses; try other cases")
+    return None
+
+
+def _own_graph(file: Path | None, edges: str | None, reading: Options) -> "GraphCase | None":
+    from btcheck.claims.graphs import own_graph, parse_edges
+
+    if file and edges is not None:
+        raise InputError("--graph and --edges each give the network; use one of them")
+    if file:
+        return own_graph(replace(load_graph(file, reading)[1], name=str(file)))
+    if reading != Options():
+        raise InputError("options for reading a file need --graph FILE; add it or drop them")
+    return None if edges is None else own_graph(parse_edges(edges))
+
+
+def _about_graphs(claims: list["Claim"]) -> list["Claim"]:
+    from btcheck.report.terminal import tell
+
+    kept = [claim for claim in claims if claim.is_about_graphs]
+    if not kept:
+        raise InputError("none of these claims is about a given graph; drop --graph or --edges")
+    if len(kept) < len(claims):
+        tell(f"Left out {len(claims) - len(kept)} claims that are not about a given graph.")
+    return kept
+
+
+def _progress(done: int, total: int) -> None:
+    if sys.stderr.isatty():
+        text = f"{done:,} of {total:,} cases"
+        print(text if done < total else " " * len(text), end="\r", file=sys.stderr, flush=True)

@@ -1,0 +1,286 @@
+"""The results of `btcheck verify` and `btcheck search` as text, JSON and JUnit."""
+
+import shlex
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+from textwrap import shorten
+from typing import Any, Literal
+
+from btcheck.claims.arithmetics import Verdict
+from btcheck.claims.cases import Level
+from btcheck.claims.climbing import Ascent
+from btcheck.claims.declaration import Claim
+from btcheck.claims.graphs import MAX_EXACT_VERTICES, GraphCase
+from btcheck.claims.judging import Witness
+from btcheck.claims.running import Result
+from btcheck.report.formats import JUnitCase, to_json, to_junit
+from btcheck.report.terminal import printable, table
+
+MEANINGS = {
+    Verdict.PROVED: "true on every case tried, by exact, ball or symbolic arithmetic",
+    Verdict.ENCLOSED: "an identity whose residual is a tiny ball around 0, which is no proof of it",
+    Verdict.NUMERICAL: "true in floating point to within a tolerance, which is no proof",
+    Verdict.STATISTICAL: "not rejected by a seeded simulation",
+    Verdict.REFUTED: "false on some case",
+    Verdict.DISAGREES: "the fast or the reference arithmetic went wrong: a fault in btcheck",
+    Verdict.UNDECIDED: "the sides were too close, or too ill-conditioned, to compare",
+    Verdict.NOT_APPLICABLE: "no case met the hypotheses and limits",
+}
+_NUMERIC_COLUMNS = ("cases", "n/a", "numerical", "worst ratio", "reference", "fast", "differ by")
+
+
+@dataclass(frozen=True)
+class Run:
+    results: Sequence[Result]
+    level: Level
+    seed: int
+    graph: GraphCase | None = None
+
+    @property
+    def failed(self) -> list[Result]:
+        return [result for result in self.results if not result.as_expected]
+
+    @property
+    def groups(self) -> dict[str, list[Result]]:
+        """By title, the most important first."""
+        groups: dict[str, list[Result]] = {"Headline claims": [], "Errata": [], "Claims": []}
+        for result in self.results:
+            claim = result.claim
+            title = (
+                "Headline claims" if claim.headline else "Errata" if claim.is_erratum else "Claims"
+            )
+            groups[title].append(result)
+        groups["Headline claims"].sort(key=lambda result: not result.claim.is_about_graphs)
+        return {title: results for title, results in groups.items() if results}
+
+    @property
+    def setting(self) -> str:
+        if self.graph is None:
+            return f"level {self.level}, seed {self.seed}"
+        n, pairs = self.graph.graph.n_items, len(self.graph.pairs)
+        return (
+            f"one graph of {n:,} vertices and {self.graph.graph.n_edges:,} edges, on {pairs:,} of "
+            f"its {n * (n - 1) // 2:,} pairs, in {self.graph.arithmetics[0].name} arithmetic"
+        )
+
+    @property
+    def summary(self) -> str:
+        counts = Counter(map(verdict_text, self.results))
+        tally = ", ".join(f"{count} {verdict}" for verdict, count in counts.most_common())
+        cases = sum(result.cases for result in self.results)
+        state = "FAILED" if self.failed else "OK" if cases else "NOTHING CHECKED"
+        return f"{state}: {tally}. Cases checked: {cases:,} ({self.setting})."
+
+    @property
+    def meanings(self) -> dict[Verdict, str]:
+        """Of the verdicts that occur."""
+        seen = {result.verdict for result in self.results}
+        if any(Verdict.NUMERICAL in result.counts for result in self.results):
+            seen.add(Verdict.NUMERICAL)
+        return {verdict: meaning for verdict, meaning in MEANINGS.items() if verdict in seen}
+
+    def failure_text(self, result: Result) -> str:
+        if result.failure is None:
+            return f"{result.claim.id}: should have been refuted, but is {result.verdict}"
+        return _witness_text(result.claim, result.failure, self.replay(result))
+
+    def replay(self, result: Result) -> str:
+        case = result.failure.case if result.failure else None
+        if result.claim.is_about_graphs and isinstance(case, GraphCase) and _is_small(case):
+            return _command(result.claim, "--edges", case.edges)
+        if self.graph:
+            return _command(result.claim, "--graph", self.graph.name)
+        return _command(result.claim, "--level", self.level, "--seed", str(self.seed))
+
+
+def verdict_text(result: Result) -> str:
+    expected = result.claim.is_erratum and result.as_expected
+    return f"{result.verdict} (expected)" if expected else result.verdict
+
+
+def ratio_text(result: Result, arithmetic: str | None = None) -> str:
+    if result.worst is None or (arithmetic and arithmetic not in result.ratios):
+        return ""
+    if result.worst.outcome.is_identity and result.verdict is not Verdict.REFUTED:
+        return "identity"
+    return f"{result.ratios[arithmetic] if arithmetic else result.worst.outcome.ratio:.4f}"
+
+
+def worst_case_text(result: Result) -> str:
+    if result.worst is None or ratio_text(result) == "identity":
+        return ""
+    return result.worst.case.name
+
+
+def run_text(run: Run) -> str:
+    """The headline claims come last, so that they are what stays on the screen."""
+    parts = [
+        f"{title.upper()}\n{_table(title, results)}"
+        for title, results in reversed(run.groups.items())
+    ]
+    parts += [run.failure_text(result) for result in run.failed]
+    parts.append("\n".join(f"{verdict}: {meaning}" for verdict, meaning in run.meanings.items()))
+    return "\n\n".join([*parts, printable(run.summary)])
+
+
+def _table(title: str, results: Sequence[Result]) -> str:
+    rows = [_row(result, title) for result in results]
+    header = [name for name in rows[0] if any(row[name] for row in rows)]
+    return table(header, [[row[name] for name in header] for row in rows], _NUMERIC_COLUMNS)
+
+
+def _row(result: Result, title: str) -> dict[str, str]:
+    def count(verdict: Verdict) -> str:
+        return f"{result.counts[verdict]:,}" if verdict in result.counts else ""
+
+    row = {
+        "claim": result.claim.id,
+        "equation": result.claim.equation,
+        "verdict": verdict_text(result),
+    }
+    if title == "Errata":
+        return row | {
+            "counterexample": result.failure.case.name if result.failure else "",
+            "gives": result.failure.outcome.detail if result.failure else "",
+            "form that holds": result.claim.repaired_by,
+        }
+    row |= {
+        "cases": f"{result.cases:,}",
+        "numerical": count(Verdict.NUMERICAL) if result.verdict is not Verdict.NUMERICAL else "",
+        "n/a": count(Verdict.NOT_APPLICABLE),
+        "worst ratio": ratio_text(result),
+    }
+    if title == "Headline claims":
+        compared = len(result.ratios) > 1
+        row |= {
+            name: ratio_text(result, name) if compared else "" for name in ("reference", "fast")
+        }
+        row["differ by"] = f"{result.disagreement:.0e}" if compared else ""
+    return row | {"worst case": shorten(worst_case_text(result), 32, placeholder=" …")}
+
+
+def run_json(run: Run) -> str:
+    claims = [
+        _declaration(result.claim)
+        | {
+            "verdict": result.verdict,
+            "as_expected": result.as_expected,
+            "cases": result.cases,
+            "counts": result.counts,
+            "worst_ratio": result.worst and result.worst.outcome.ratio,
+            "worst_case": result.worst and _witness(result.worst),
+            "worst_ratio_by_arithmetic": result.ratios,
+            "cases_by_arithmetic": result.evaluations,
+            "disagreement": result.disagreement,
+            "failure": result.failure and _witness(result.failure) | {"replay": run.replay(result)},
+        }
+        for results in run.groups.values()
+        for result in results
+    ]
+    return to_json({"summary": run.summary, "level": run.level, "seed": run.seed, "claims": claims})
+
+
+def run_junit(run: Run) -> str:
+    def case(result: Result) -> JUnitCase:
+        outcome: Literal["passed", "failure", "skipped"] = "passed"
+        message = ""
+        if not result.as_expected:
+            outcome, message = "failure", run.failure_text(result)
+        elif not result.cases:
+            outcome, message = "skipped", MEANINGS[Verdict.NOT_APPLICABLE]
+        return JUnitCase("btcheck.verify", result.claim.id, outcome, message, result.seconds)
+
+    return to_junit("btcheck verify", [case(result) for result in run.results])
+
+
+def list_text(claims: Sequence[Claim]) -> str:
+    rows = [[claim.id, claim.equation, claim.evidence, full_statement(claim)] for claim in claims]
+    return table(["claim", "equation", "evidence", "statement"], rows)
+
+
+def list_json(claims: Sequence[Claim]) -> str:
+    return to_json({"claims": [_declaration(claim) for claim in claims]})
+
+
+def full_statement(claim: Claim) -> str:
+    return claim.statement + (f", given {' and '.join(claim.assumes)}" if claim.assumes else "")
+
+
+def ascent_text(ascent: Ascent) -> str:
+    start = ascent.start
+    return (
+        f"Tried {ascent.graphs_tried:,} graphs. The best standard one, {start.case.name}, "
+        f"has ratio {start.outcome.ratio:.6f}.\n"
+    ) + _witness_text(ascent.claim, ascent.witness, _ascent_replay(ascent))
+
+
+def ascent_json(ascent: Ascent) -> str:
+    return to_json(
+        _declaration(ascent.claim)
+        | {
+            "verdict": ascent.witness.outcome.verdict,
+            "worst_ratio": ascent.witness.outcome.ratio,
+            "worst_case": _witness(ascent.witness) | {"replay": _ascent_replay(ascent)},
+            "start": _witness(ascent.start),
+            "graphs_tried": ascent.graphs_tried,
+        }
+    )
+
+
+def _ascent_replay(ascent: Ascent) -> str:
+    assert isinstance(ascent.witness.case, GraphCase)
+    return _command(ascent.claim, "--edges", ascent.witness.case.edges)
+
+
+def _witness_text(claim: Claim, witness: Witness, replay: str) -> str:
+    case, outcome = witness.case, witness.outcome
+    arithmetic = case.arithmetics[0]
+    verdict = f"{claim.id}: {outcome.verdict}"
+    if outcome.verdict is Verdict.REFUTED:
+        rigour = "proved" if arithmetic.verdict is Verdict.PROVED else arithmetic.verdict
+        verdict += f" ({rigour})"
+    size = f"{case.graph.n_items:,} vertices: " if isinstance(case, GraphCase) else ""
+    lines = {
+        "statement": full_statement(claim),
+        "case": size + case.name,
+        "found": outcome.detail,
+        "ratio": "" if outcome.ratio is None else f"{outcome.ratio:.6f}",
+        "replay": replay,
+    }
+    details = [f"  {label + ':':11}{text}" for label, text in lines.items() if text]
+    return "\n".join(map(printable, [verdict, *details]))
+
+
+def _command(claim: Claim, *options: str) -> str:
+    file = [] if claim.in_catalogue else [claim.function.__code__.co_filename]
+    return shlex.join(["btcheck", "verify", *file, claim.id, *options])
+
+
+def _is_small(case: GraphCase) -> bool:
+    return case.graph.n_items <= MAX_EXACT_VERTICES
+
+
+def _declaration(claim: Claim) -> dict[str, Any]:
+    return {
+        "id": claim.id,
+        "equation": claim.equation,
+        "statement": claim.statement,
+        "hypotheses": list(claim.assumes),
+        "evidence": claim.evidence,
+        "headline": claim.headline,
+        "repaired_by": claim.repaired_by or None,
+    }
+
+
+def _witness(witness: Witness) -> dict[str, Any]:
+    case = witness.case
+    record: dict[str, Any] = {
+        "name": case.name,
+        "arithmetic": case.arithmetics[0].name,
+        "ratio": witness.outcome.ratio,
+        "detail": witness.outcome.detail,
+    }
+    if isinstance(case, GraphCase):
+        record |= {"vertices": case.graph.n_items, "edges": case.edges if _is_small(case) else None}
+    return record

@@ -1,0 +1,191 @@
+"""The engine: verdicts on single cases, in each arithmetic."""
+
+import math
+
+import numpy as np
+import pytest
+import sympy
+
+from btcheck import InputError
+from btcheck.claims import at_most, claim, equal
+from btcheck.claims.arithmetics import EXACT, FAST, REFERENCE, Verdict
+from btcheck.claims.cases import Level
+from btcheck.claims.catalogue import bipartite, networks, perturbation
+from btcheck.claims.domains import GRAPHS, two_items
+from btcheck.claims.graphs import GraphCase, parse_edges
+from btcheck.claims.judging import Trial
+from btcheck.claims.running import verify
+from btcheck.claims.symbolic import AllValues
+from btcheck.exact.numbers import precision
+from btcheck.model import families
+
+PATH = GraphCase(families.path(4))  # its gap is 2 - √2
+
+
+def judged(function, case=PATH, arithmetic=None, **options):
+    return Trial(case).judge_in(claim("c", **options)(function), arithmetic or case.arithmetics[0])
+
+
+@pytest.mark.parametrize("n", [2, 3, 7, 32])
+def test_equality_on_complete_graphs_is_proved(n):
+    outcome = Trial(GraphCase(families.complete(n))).judge(networks.resistance_upper)
+    assert (outcome.verdict, outcome.ratio) == (Verdict.PROVED, 1)
+
+
+@pytest.mark.parametrize(
+    ("excess", "verdict"),
+    [("1e-500", Verdict.PROVED), ("-1e-500", Verdict.REFUTED), ("0", Verdict.UNDECIDED)],
+)
+def test_precision_rises_until_the_sides_part(excess, verdict):
+    assert judged(lambda g: at_most(g.gap, 2 - g.sqrt(2) + g.number(excess))).verdict is verdict
+
+
+@pytest.mark.parametrize(
+    ("relations", "verdict"),
+    [
+        (lambda g: equal(g.gap, 2 - g.sqrt(2)), Verdict.ENCLOSED),
+        (lambda g: equal(g.gap, 2 - g.sqrt(2) + g.number("1e-40")), Verdict.REFUTED),
+        (lambda g: [at_most(0, 1), equal(g.gap, 2 - g.sqrt(2))], Verdict.ENCLOSED),
+        (lambda g: [at_most(g.log(2), g.log(2)), at_most(1, 0)], Verdict.REFUTED),
+        (lambda g: [at_most(0, 1), at_most(g.log(2), g.log(2))], Verdict.UNDECIDED),
+        (lambda g: at_most(g.resistance, 3), Verdict.PROVED),
+        (lambda g: at_most(g.resistance, 2), Verdict.REFUTED),
+        (lambda g: equal(g.resistance, 3), Verdict.REFUTED),
+        (lambda g: at_most(g.log(-g.n), 1), Verdict.UNDECIDED),
+        (lambda g: at_most(g.weight[:0], 1), Verdict.NOT_APPLICABLE),
+        (lambda g: [at_most(g.weight[:0], 1), at_most(0, 1)], Verdict.PROVED),
+        (lambda g: [], Verdict.NOT_APPLICABLE),
+    ],
+)
+def test_exact_verdicts(relations, verdict):
+    assert judged(relations).verdict is verdict
+
+
+def test_a_refutation_shows_its_worst_entry():
+    assert judged(lambda g: at_most(g.resistance / 7, g.number("1/7"))).detail == "3/7 > 1/7"
+    assert judged(lambda g: equal(g.resistance, 3)).detail == "1 ≠ 3"
+    assert judged(lambda g: at_most(g.resistance, 1), arithmetic=FAST).detail == "3 > 1"
+
+
+@pytest.mark.parametrize(
+    ("left", "right", "ratio"),
+    [(1, 4, 0.25), (4, 1, 4), (-4, -1, 0.25), (-1, -4, 4), (-1, 1, 0), (0, 0, 0), (1, 0, math.inf)],
+)
+def test_a_ratio_exceeds_one_exactly_when_the_inequality_fails(left, right, ratio):
+    assert judged(lambda g: [equal(1, 1), at_most(left, right)]).ratio == ratio
+
+
+@pytest.mark.parametrize(
+    ("hypothesis", "verdict"),
+    [
+        (lambda g: True, Verdict.REFUTED),
+        (lambda g: False, Verdict.NOT_APPLICABLE),
+        (lambda g: at_most(g.gap, 1), Verdict.REFUTED),
+        (lambda g: at_most(1, g.gap), Verdict.NOT_APPLICABLE),
+        (lambda g: at_most(g.gap, 2 - g.sqrt(2)), Verdict.UNDECIDED),
+        (lambda g: equal(g.gap, 2 - g.sqrt(2)), Verdict.UNDECIDED),
+    ],
+)
+def test_hypotheses_are_decided_rigorously(hypothesis, verdict):
+    assumes = {"always": lambda g: True, "this": hypothesis}
+    assert judged(lambda g: at_most(1, 0), assumes=assumes).verdict is verdict
+
+
+@pytest.mark.parametrize(
+    ("arithmetic", "excess", "verdict"),
+    [
+        (FAST, "5e-10", Verdict.NUMERICAL),
+        (FAST, "1.5e-9", Verdict.REFUTED),
+        (REFERENCE, "5e-15", Verdict.NUMERICAL),
+        (REFERENCE, "1.5e-14", Verdict.REFUTED),
+    ],
+)
+def test_rounded_arithmetics_never_prove(arithmetic, excess, verdict):
+    for relation, sign in [(at_most, 1), (equal, 1), (equal, -1)]:
+        outcome = judged(
+            lambda g, r=relation, s=sign: r(g.n * (1 + s * g.number(excess)), g.n),
+            arithmetic=arithmetic,
+        )
+        assert outcome.verdict is verdict
+
+
+def test_nan_and_ill_conditioning_are_undecided_in_floating_point():
+    for bad in (np.nan, np.inf):
+        assert judged(lambda g, x=bad: at_most(0, x), arithmetic=FAST).verdict is Verdict.UNDECIDED
+    wide = GraphCase(parse_edges("0-1:1e-12 1-2"))
+    assert judged(lambda g: at_most(0, 1), wide, FAST).verdict is Verdict.UNDECIDED
+    steady = judged(lambda g: at_most(0, 1), wide, FAST, well_conditioned=True)
+    assert steady.verdict is Verdict.NUMERICAL
+
+
+@pytest.mark.parametrize(
+    ("mistake", "message"),
+    [
+        (lambda g: at_most(g.resistance, 0.5), "Floats are inexact"),
+        (lambda g: at_most(np.array([0.5]), g.gap), "Floats are inexact"),
+        (lambda g: at_most(0.3 * g.resistance, 1), "Floats are inexact"),
+        (lambda g: g.gap < 1, "must return or yield"),
+        (lambda g: None, "must return or yield"),
+        (lambda g: at_most(1, 0) and at_most(0, 1), "not true or false"),
+        (lambda g: at_most(g.resistence, 1), "AttributeError"),
+    ],
+)
+def test_mistakes_in_a_claim_are_explained(mistake, message):
+    with pytest.raises(InputError, match=message):
+        judged(mistake)
+
+
+a, x = sympy.Symbol("a", nonnegative=True), sympy.Symbol("x", real=True)
+
+
+@pytest.mark.parametrize(
+    ("relation", "verdict"),
+    [
+        (at_most(2 * a, 1 + a**2), Verdict.PROVED),
+        (at_most(x, x**2), Verdict.REFUTED),
+        (at_most(0, x), Verdict.REFUTED),
+        (at_most(a, 1000), Verdict.UNDECIDED),  # false, but past the values tried
+        (at_most(1 + x, sympy.exp(x)), Verdict.UNDECIDED),  # true, but not by its factors
+        (equal(sympy.sin(x) ** 2 + sympy.cos(x) ** 2, 1), Verdict.PROVED),
+        (equal(a, a + 1), Verdict.REFUTED),
+        (equal(a + 1, a), Verdict.REFUTED),
+        (equal(sympy.Max(a, 1000), 1000), Verdict.UNDECIDED),
+    ],
+)
+def test_symbolic_verdicts(relation, verdict):
+    assert judged(lambda s: relation, AllValues()).verdict is verdict
+
+
+def test_a_failed_proof_or_an_unrefuted_erratum_fails_the_claim():
+    options = {"over": bipartite.hubs_spectrum.over}
+    unproved = claim("c", proof=lambda s: equal(a, 1), **options)(lambda g: at_most(0, 1))
+    erratum = claim("e", repaired_by="c", **options)(lambda g: at_most(g.n, 4))
+    for result in verify([unproved, erratum]):
+        assert set(result.counts) == {Verdict.PROVED, Verdict.REFUTED}
+        assert not result.as_expected
+
+
+def test_the_ball_around_the_mle_holds_its_closed_form():
+    with precision(192):
+        sample = two_items(3, 7, 2).subject(EXACT)
+        error = sample.error[0] - sample.error[1]
+        assert error.rad() < 1e-50
+    with precision(400):
+        assert error.contains(sample.log(sample.number("7/6")))
+
+
+def test_the_surrogate_has_a_maximiser_where_the_likelihood_has_none():
+    with precision(192):
+        sample = two_items(1, 1, 0).subject(EXACT)
+        gap = sample.surrogate_error[0] - sample.surrogate_error[1]
+        assert gap.overlaps(2 + sample.exp(-1))  # 1 + (1 - σ(1))/σ′(1)
+        assert gap.rad() < 1e-50
+
+
+def test_domains_hold_what_they_promise():
+    quick = GRAPHS.cases(Level.QUICK, 0)
+    assert sum(case.family == "all small graphs" for case in quick) == 995
+    assert all(case.arithmetics[0] is EXACT for case in quick)
+    assert [c.edges for c in quick] != [c.edges for c in GRAPHS.cases(Level.QUICK, 1)]
+    assert len(perturbation.ford.over.cases(Level.QUICK, 0)) == 2 + 13 + 199  # OEIS A003085
+    assert len(perturbation.ford.over.cases(Level.FULL, 0)) == 3 + 54 + 3834  # OEIS A003027
