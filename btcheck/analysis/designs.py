@@ -9,9 +9,11 @@ from scipy.sparse.csgraph import connected_components
 from btcheck.model.arrays import Floats
 from btcheck.model.errors import InputError
 from btcheck.model.graph import Graph
+from btcheck.model.simulation import require_design
 
 
 def require_connected(graph: Graph) -> None:
+    require_design(graph)
     if graph.n_items < 2:
         raise InputError("a design needs at least two items; add some")
     matrix = coo_array((graph.weight, (graph.first, graph.second)), shape=[graph.n_items] * 2)

@@ -43,10 +43,10 @@ class PublishedBounds:
 
     @classmethod
     def of(cls, graph: Graph, utilities: ArrayLike) -> PublishedBounds:
+        require_connected(graph)
         n = graph.n_items
         if n > MAX_ITEMS:
             raise LimitError(f"the bounds are limited to {MAX_ITEMS:,} items; use a smaller design")
-        require_connected(graph)
         truth = checked_utilities(utilities, n)
         if np.ptp(truth) > MAX_RANGE:
             raise LimitError(f"utilities may span at most {MAX_RANGE}; give them as natural logs")

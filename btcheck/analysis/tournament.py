@@ -11,6 +11,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.sparse import coo_array
 from scipy.sparse.csgraph import minimum_spanning_tree
+from scipy.special import logit
 
 from btcheck.analysis.designs import degrees, information, require_connected
 from btcheck.fast.network import Network
@@ -25,8 +26,10 @@ MAX_BUDGET = 10**12
 MAX_GAP = 20  # a game across a larger gap carries under 1e-8 of the information of an even one
 
 _STEPS = 400
+_ROUNDINGS = 20
 _CLOSE_ENOUGH = 1.005
 _FLOOR = 1e-9  # no share or weight falls so far that it cannot grow back
+_TIE_BREAK = 1e-6
 
 Objective: TypeAlias = Literal["worst", "mean"]
 
@@ -46,10 +49,10 @@ def allocate_games(
     graph: Graph, budget: int, objective: Objective = "worst", utilities: ArrayLike | None = None
 ) -> Allocation:
     """Share `budget` games among the edges. `utilities` is a guess; by default all are equal."""
+    require_connected(graph)
     n = graph.n_items
     if n > MAX_ITEMS:
         raise LimitError(f"tournament design is limited to {MAX_ITEMS:,} items; split the field")
-    require_connected(graph)
     if whole(budget, f"a budget that links {n} items", n - 1) > MAX_BUDGET:
         raise LimitError(f"the budget is limited to {MAX_BUDGET:,} games; scale it down")
     if objective not in ("worst", "mean"):
@@ -60,12 +63,18 @@ def allocate_games(
 
     one_game = information(replace(graph, weight=np.ones(graph.n_edges)), guess)
     shares, bound = _best_shares(one_game, objective)
-    games = _rounded(replace(graph, weight=budget * shares), budget)
+    ideal, least = replace(graph, weight=budget * shares), np.inf
+    for seed in range(_ROUNDINGS):
+        candidate = _rounded(ideal, budget, seed)
+        if (value := _value(_resistances(one_game, candidate), objective)) < least:
+            least, games = value, candidate
+        if least <= _CLOSE_ENOUGH**2 * bound / budget:
+            break
     uniform = np.full(graph.n_edges, budget / graph.n_edges)
     return Allocation(
         games,
         _played(graph, games),
-        _value(_resistances(one_game, games), objective),
+        least,
         _value(_resistances(one_game, uniform), objective),
         bound / budget,
     )
@@ -102,11 +111,15 @@ def _best_shares(one_game: Graph, objective: Objective) -> tuple[Floats, float]:
     return best, float(bound)
 
 
-def _rounded(ideal: Graph, budget: int) -> Floats:
-    """Whole games that link every item, and keep each item's total near its ideal one."""
+def _rounded(ideal: Graph, budget: int, seed: int) -> Floats:
+    """Whole games that link every item, and keep each item's total near its ideal one.
+
+    Spare games go to the largest remainders for seed 0. Other seeds draw them by lot, which
+    spares some of the many thin links that together can matter.
+    """
     n, first, second = ideal.n_items, ideal.first, ideal.second
-    shuffled = np.random.default_rng(0).permutation(ideal.n_edges)  # ties must not favour an item
-    order = shuffled[np.argsort(-ideal.weight[shuffled].astype(np.float32), kind="stable")]
+    luck = np.random.default_rng(seed).logistic(size=ideal.n_edges)
+    order = np.argsort(-np.log(ideal.weight) - _TIE_BREAK * luck)
     ranks = coo_array((1.0 + np.argsort(order), (first, second)), shape=(n, n))
     games = np.zeros(ideal.n_edges)
     games[order[minimum_spanning_tree(ranks).data.astype(np.intp) - 1]] = 1
@@ -114,7 +127,7 @@ def _rounded(ideal: Graph, budget: int) -> Floats:
     wanted *= (budget - games.sum()) / max(wanted.sum(), _FLOOR)
     games += np.floor(wanted)
     left = int(budget - games.sum())
-    queue = shuffled[np.argsort(-(wanted % 1)[shuffled].astype(np.float32), kind="stable")]
+    queue = np.argsort(-logit(wanted % 1) - (1 if seed else _TIE_BREAK) * luck)
     owed = degrees(replace(ideal, weight=ideal.weight - games)).tolist()
     passed_over = []
     for edge, a, b in zip(queue.tolist(), first[queue], second[queue], strict=True):

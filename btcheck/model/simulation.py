@@ -23,12 +23,11 @@ class Simulator:
     """A design and its true utilities, prepared once for many draws."""
 
     def __init__(self, graph: Graph, utilities: ArrayLike) -> None:
+        require_design(graph)
         self.graph = graph
         self.utilities = checked_utilities(utilities, graph.n_items)
         games = graph.weight
-        for edge in np.flatnonzero(~((games == np.rint(games)) & (games > 0) & (games < 2**53)))[
-            :1
-        ]:
+        for edge in np.flatnonzero(~((games == np.rint(games)) & (games < 2**53)))[:1]:
             raise InputError(
                 f"items {graph.first[edge]} and {graph.second[edge]} are to play {games[edge]} "
                 "games; give each edge a whole number of games, from 1 to 2**53 - 1"
@@ -60,6 +59,24 @@ class Simulator:
         loser = np.concatenate([self.graph.second, self.graph.first]).astype(np.int32)
         order = np.argsort(winner.astype(np.int64) * self.graph.n_items + loser)
         return order, winner[order], loser[order]
+
+
+def require_design(graph: Graph) -> None:
+    """A graph made by hand may break the rules that every family keeps."""
+    remedy = "take one from btcheck.model.families, or Network.from_edges(a, b, games).graph"
+    if not isinstance(graph, Graph):
+        raise InputError(f"a design is a Graph, not a {type(graph).__name__}; {remedy}")
+    first, second, weight = columns = graph.first, graph.second, graph.weight
+    if not (
+        all(isinstance(c, np.ndarray) and c.shape == (graph.n_edges,) for c in columns)
+        and {first.dtype.kind, second.dtype.kind} <= {"i", "u"}
+        and ((first >= 0) & (first < second) & (second < graph.n_items) & (weight > 0)).all()
+        and np.diff(np.sort(first.astype(np.int64) * graph.n_items + second)).all()
+    ):
+        raise InputError(
+            "a design's arrays must list each edge once, with 0 <= first < second < n_items and "
+            f"a positive weight; {remedy}"
+        )
 
 
 def checked_utilities(utilities: ArrayLike, n_items: int) -> Floats:

@@ -17,7 +17,7 @@ _LINES = {"line": "-", "dashed": "--", "dotted": ":", "points": "none"}
 def chart_png(chart: Chart) -> bytes:
     rows = 1 if len(chart.panels) <= 3 else 2
     columns = -(-len(chart.panels) // rows)
-    return draw_png(partial(_draw, chart, rows, columns), 3.6 * columns, 3.1 * rows)
+    return draw_png(partial(_draw, chart, rows, columns), 3.6 * columns, 3.5 * rows)
 
 
 def chart_csv(chart: Chart) -> str:
@@ -68,6 +68,9 @@ def _decorate(axes: Axes, panel: Panel) -> None:
     axes.set(title=panel.title, xlabel=panel.x_label, ylabel=panel.y_label)
     if panel.level is not None:
         axes.axhline(panel.level, color="grey", linestyle="--", linewidth=0.8, zorder=0)
+    if panel.reach:
+        heights = [*axes.get_ylim(), *panel.reach]
+        axes.set_ylim(min(heights), max(heights))
     for name, axis in (("x", axes.xaxis), ("y", axes.yaxis)):
         if name in panel.log:
             axes.set(**{f"{name}scale": "log"})
@@ -76,4 +79,5 @@ def _decorate(axes: Axes, panel: Panel) -> None:
             axis.set_major_formatter(StrMethodFormatter("{x:g}"))
             axis.set_minor_formatter(NullFormatter())
     if len(panel.series) > 1:
-        axes.legend(fontsize=7, frameon=True, edgecolor="none", framealpha=0.7)
+        columns = 3 if max(len(series.label) for series in panel.series) < 12 else 2
+        axes.legend(fontsize=7.5, ncols=columns, loc="upper center", bbox_to_anchor=(0.5, -0.2))

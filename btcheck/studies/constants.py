@@ -91,6 +91,7 @@ def study(plan: Plan) -> Outcome:
                 if (wanted, family) in constants
             ],
             log="x",
+            reach=[0],
         )
         for wanted in EQUATIONS
     ]

@@ -85,6 +85,8 @@ def _chart(runs: dict[float, Measured]) -> Chart:
         plain = [run.trials.plain.coverage(pairs) for run in runs.values()]
         debiased = [run.trials.debiased.coverage(pairs) for run in runs.values()]
         series = [curve("debiased", list(runs), debiased), curve("(6.1)", list(runs), plain)]
-        panels.append(Panel(title, "edge probability p of a hub", "coverage", series, "x", 0.95))
+        panels.append(
+            Panel(title, "edge probability p of a hub", "coverage", series, "x", 0.95, (0.9, 0.97))
+        )
     caption = f"Figure 2, at n = {N:,}, with our debiased 95% intervals added."
     return Chart("a2-hubs", caption, panels)

@@ -124,6 +124,7 @@ class Panel:
     series: Sequence[Series]
     log: Literal["", "x", "y", "xy"] = ""
     level: float | None = None  # a horizontal line for reference
+    reach: Sequence[float] = ()  # heights that the y axis must include
 
 
 @dataclass(frozen=True, eq=False)

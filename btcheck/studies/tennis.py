@@ -173,16 +173,17 @@ def _range_findings(
 def _figure_5(real: Fit, roots: Floats) -> Chart:
     wins = real.data.win_matrix()
     matches = wins + wins.T
-    x, y = eigh(-matches, np.diag(matches.sum(axis=1)), subset_by_index=(1, 2))[1].T
-    players = Series("fitted utility", x, y, style="cloud", shade=real.utilities)
+    played = matches.sum(axis=1)
+    era = eigh(-matches, np.diag(played), subset_by_index=(1, 1))[1][:, 0]
+    players = Series("fitted utility", era / era.std(), played, style="cloud", shade=real.utilities)
     counts, edges = np.histogram(roots, 60)
     bars = Series("pairs", (edges[1:] + edges[:-1]) / 2, counts, style="bars")
     return Chart(
         "a5-tennis-network",
-        "Figure 5. Players are placed by the two slowest modes of the random walk on their "
-        "matches. Match data: Jeff Sackmann / Tennis Abstract, CC BY-NC-SA 4.0.",
+        "Figure 5. A player's position is the slowest mode of the random walk on matches. "
+        "Match data: Jeff Sackmann / Tennis Abstract, CC BY-NC-SA 4.0.",
         [
-            Panel("Players", "first mode", "second mode", [players]),
+            Panel("Players", "position in the network", "matches", [players], log="y"),
             Panel("All pairs", "√R", "pairs", [bars]),
         ],
     )

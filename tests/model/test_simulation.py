@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from btcheck import Comparisons, InputError
+from btcheck import Comparisons, Graph, InputError
 from btcheck.model import families
 from btcheck.model.simulation import Simulator, simulate
 
@@ -33,6 +33,10 @@ def test_a_draw_equals_the_same_counts_given_by_hand():
         (families.path(3), [0, 1, np.nan], r"utilities\[2\]"),
         (families.path(3), [0, 1, "x"], "numbers"),
         (families.random_weights(families.path(3), 2), [0, 1, 2], "whole number of games"),
+        ([(0, 1)], [0, 1], "not a list"),
+        (Graph(2, [0], [1], [1]), [0, 1], "arrays must"),
+        (Graph(2, np.array([0]), np.array([2]), np.ones(1)), [0, 1], "second < n_items"),
+        (Graph(2, np.array([0, 0]), np.array([1, 1]), np.ones(2)), [0, 1], "each edge once"),
     ],
 )
 def test_bad_input_is_named(graph, utilities, words):
