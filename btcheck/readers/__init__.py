@@ -1,5 +1,6 @@
 """Files and data frames to `Comparisons`."""
 
+import warnings
 from typing import TYPE_CHECKING, Any
 
 from btcheck.readers.options import Options
@@ -16,4 +17,7 @@ def read(source: Any, **options: Any) -> "Comparisons":
     """
     from btcheck.readers.games import read_games  # commands import this package for its options
 
-    return read_games(source, Options.of(options)).data
+    reading = read_games(source, Options.of(options))
+    for doubt in reading.doubts:
+        warnings.warn(doubt, stacklevel=2)
+    return reading.data

@@ -10,7 +10,6 @@ import duckdb
 import numpy as np
 
 from btcheck.model.arrays import Indices
-from btcheck.model.errors import LimitError
 from btcheck.readers.tables import Query, Unreadable
 
 
@@ -25,6 +24,7 @@ def connect(path: Path) -> Iterator[duckdb.DuckDBPyConnection]:
         "python_enable_replacements": False,
         # With more threads duckdb stops merging repeated rows early, and memory follows the rows.
         "threads": 2,
+        "memory_limit": "600MB",  # the rest goes to the temporary folder
     }
     with TemporaryDirectory(prefix="btcheck-") as spill, duckdb.connect(config=config) as database:
         database.execute(
@@ -39,8 +39,6 @@ def connect(path: Path) -> Iterator[duckdb.DuckDBPyConnection]:
         )
         try:
             yield database
-        except duckdb.OutOfMemoryException as error:
-            raise LimitError("the distinct rows do not fit in memory; use fewer columns") from error
         except (duckdb.Error, RuntimeError) as error:
             if isinstance(error, duckdb.InterruptException) or str(error) == "Query interrupted":
                 raise KeyboardInterrupt from None
@@ -55,11 +53,12 @@ def count_distinct(query: Query) -> tuple[list[tuple[list[object], Indices]], In
     """For each column its values and each distinct row's code; and the rows' repeats."""
     names = [f"v{position}" for position in range(len(query.cells))]
     selected = ", ".join(f"{cell} AS {name}" for cell, name in zip(query.cells, names, strict=True))
+    counting = (
+        f"n FROM {query.scan}" if query.counted else f"count(*) AS n FROM {query.scan} GROUP BY ALL"
+    )
     columns = []
     with connect(query.path) as database:
-        database.execute(
-            f"CREATE TABLE tally AS SELECT {selected}, count(*) AS n FROM {query.scan} GROUP BY ALL"
-        )
+        database.execute(f"CREATE TABLE tally AS SELECT {selected}, {counting}")
         for name in names:
             text = f"coalesce({name}::VARCHAR, '')"
             # The empty text is always a member, since duckdb refuses an enum with none.

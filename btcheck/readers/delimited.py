@@ -21,7 +21,7 @@ class Delimited(Table):
     path: Path
     delimiter: str
     skipped: int  # records down to and including the header
-    skipped_lines: int
+    one_line_each: bool  # whether those records hold no line breaks
     keep_spaces: bool
 
     unit = "line"
@@ -36,22 +36,37 @@ class Delimited(Table):
                     continue
                 if len(cells) < named or "".join(cells[width:]).strip():
                     raise InputError(
-                        f"{self.place(line)} has {len(cells)} cells and the header has {named}: "
+                        f"{self.place(line)}: the header has {named} cells and this {len(cells)}: "
                         f"{self.delimiter.join(cells)[:200]!r}. Correct or delete the line; "
                         f"a cell that holds {self.delimiter!r} needs double quotes around it"
                     )
                 cells += [""] * width
             yield line, tuple(map(cells.__getitem__, columns))
 
-    def query(self, columns: Sequence[int]) -> Query | None:
+    def queries(self, columns: Sequence[int]) -> Iterator[Query]:
         # duckdb's versions differ on whether `skip` counts lines or records.
-        if self.path.stat().st_size < tables.LARGE_FILE or self.skipped != self.skipped_lines:
-            return None
-        types = ", ".join(f"c{k}: 'VARCHAR'" for k in range(len(self.header)))
-        scan = f"""read_csv(getvariable('file'), auto_detect = false, header = false,
-            skip = {self.skipped}, delim = '{self.delimiter}', quote = '"', escape = '"',
+        if self.path.stat().st_size < tables.LARGE_FILE or not self.one_line_each:
+            return
+        width = len(self.header)
+        if len(columns) == width and not self._starts_quoted():
+            # Counting whole lines, and splitting only the distinct ones, takes half the time.
+            lines = self._scan(1, "\x01", "")
+            scan = f"""(SELECT string_split(c0, '{self.delimiter}') AS cells, count(*) AS n
+                FROM {lines} GROUP BY c0 HAVING CASE WHEN c0 IS NULL THEN false
+                WHEN len(cells) = {width} AND NOT contains(c0, '"') THEN true
+                ELSE error('quoted or ragged') END)"""
+            yield Query(self.path, scan, [f"cells[{k + 1}]" for k in columns], counted=True)
+        yield Query(self.path, self._scan(width, self.delimiter, '"'), [f"c{k}" for k in columns])
+
+    def _scan(self, width: int, delimiter: str, quote: str) -> str:
+        types = ", ".join(f"c{k}: 'VARCHAR'" for k in range(width))
+        return f"""read_csv(getvariable('file'), auto_detect = false, header = false,
+            skip = {self.skipped}, delim = '{delimiter}', quote = '{quote}', escape = '{quote}',
             columns = {{{types}}}, compression = 'none', hive_partitioning = false)"""
-        return Query(self.path, scan, [f"c{k}" for k in columns])
+
+    def _starts_quoted(self) -> bool:
+        with self.path.open("rb") as stream:
+            return b'"' in stream.read(1 << 20)
 
     @property
     def points_may_group(self) -> bool:
@@ -67,13 +82,14 @@ def delimited_tables(
         next(_records(name, path, ","), None)  # says what is wrong with the first line
     if header:
         widest = max(heads, key=lambda mark: max((len(row) for _, row in heads[mark]), default=0))
-        yield Delimited(name, header, path, widest, 0, 0, keep_spaces)
+        yield Delimited(name, header, path, widest, 0, True, keep_spaces)
         return
     for record in range(HEAD_ROWS):
         for delimiter, head in heads.items():
             for line, cells in head[record : record + 1]:
                 names = [*map(cell_text, cells)]
-                yield Delimited(name, names, path, delimiter, record + 1, line, keep_spaces)
+                plain = line == record + 1 and "\n" not in "".join(cells)
+                yield Delimited(name, names, path, delimiter, record + 1, plain, keep_spaces)
 
 
 def _head(name: str, path: Path, delimiter: str) -> list[tuple[int, list[str]]]:
@@ -86,7 +102,7 @@ def _head(name: str, path: Path, delimiter: str) -> list[tuple[int, list[str]]]:
 def _records(
     name: str, path: Path, delimiter: str, keep_spaces: bool = False
 ) -> Iterator[tuple[int, list[str]]]:
-    """Each record with the line on which it ends."""
+    """Each record with the line on which it starts."""
     csv.field_size_limit(max(csv.field_size_limit(), LONGEST_CELL))
     with path.open(encoding="utf-8-sig") as text:
         # Spaces after a line's closing quote would be an error.
@@ -94,13 +110,13 @@ def _records(
         reader = csv.reader(
             lines, delimiter=delimiter, skipinitialspace=not keep_spaces, strict=True
         )
-        line = 0
+        line = 1
         try:
             for cells in reader:
-                line = reader.line_num
                 yield line, cells
+                line = reader.line_num + 1
         except csv.Error as error:
             raise InputError(
-                f"{name}, line {line + 1}: a double quote is out of place ({error}). "
+                f"{name}, line {line}: a double quote is out of place ({error}). "
                 "Close it at the end of its cell, and double any quote inside the cell"
             ) from None

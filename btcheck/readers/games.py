@@ -13,7 +13,7 @@ import numpy as np
 from btcheck.model.comparisons import Comparisons
 from btcheck.model.errors import InputError
 from btcheck.model.pruning import prune
-from btcheck.readers.cells import folded
+from btcheck.readers.cells import first_few, folded
 from btcheck.readers.layouts import Kind, Layout, find_graph_layout, find_layout
 from btcheck.readers.options import Options
 from btcheck.readers.results import Results, read_results
@@ -43,7 +43,7 @@ class Reading:
     layouts: list[str]  # how the sources were understood
     pruned_items: int
     pruned_games: float
-    lookalikes: list[list[str]]  # different items whose labels differ only in case
+    doubts: list[str]  # what may be a slip in the file, though it can also be meant
 
 
 def read_games(sources: Any, options: Options, *, edges: bool = False) -> Reading:
@@ -135,8 +135,13 @@ def _shown_labels(parts: Sequence[Results]) -> dict[str, str]:
     return {x: name if bearers[name] == 1 else f"{name} ({x})" for x, name in names.items()}
 
 
-def _lookalikes(data: Comparisons) -> list[list[str]]:
+def _lookalikes(data: Comparisons) -> list[str]:
     spellings: dict[str, list[str]] = {}
     for label in map(str, data.items):
-        spellings.setdefault(folded(label), []).append(label)
-    return [labels for labels in spellings.values() if len(labels) > 1]
+        spellings.setdefault(folded(label).rstrip("."), []).append(label)
+    alike = [labels for labels in spellings.values() if len(labels) > 1]
+    doubt = (
+        f"These labels differ only in case or a full stop, and count as different items: "
+        f"{first_few(alike, 5)}. If they are one item, spell it one way."
+    )
+    return [doubt] if alike else []

@@ -41,18 +41,18 @@ class Records(Table):
                 raise InputError(f"{self.place(number)} is not a JSON object; correct or delete it")
             yield number, tuple(_look_up(record, keys) for keys in wanted)
 
-    def query(self, columns: Sequence[int]) -> Query | None:
+    def queries(self, columns: Sequence[int]) -> Iterator[Query]:
         if self.path is None or self.path.stat().st_size < tables.LARGE_FILE:
-            return None
+            return
         if any(self.keys[k] in self.fractional for k in columns):
-            return None
+            return
         from btcheck.readers.database import literal
 
         pointers = ", ".join(literal(_pointer(self.keys[k])) for k in columns)
         scan = f"""(SELECT json_extract_string(json, [{pointers}]) AS cells
             FROM read_json_objects(getvariable('file'), format = 'auto',
             compression = 'uncompressed', hive_partitioning = false))"""
-        return Query(self.path, scan, [f"cells[{k + 1}]" for k in range(len(columns))])
+        yield Query(self.path, scan, [f"cells[{k + 1}]" for k in range(len(columns))])
 
 
 def json_tables(name: str, path: Path) -> Iterator[Iterator[Table]]:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from enum import Enum
 
 from btcheck.model.errors import InputError
-from btcheck.readers.cells import header_key
+from btcheck.readers.cells import folded, header_key
 from btcheck.readers.options import Options, flag
 from btcheck.readers.tables import Table, Unrecognised
 
@@ -235,7 +235,7 @@ def _matrix(table: Table) -> Layout | None:
     except InputError:  # the rows do not line up with this header
         return None
     corner = next((k for k, cell in enumerate(row) if cell), 0)
-    names = [name for name in table.header[corner + 1 :] if name]
-    if len(names) > 1 and row and row[corner] in names:
+    names = [folded(name) for name in table.header[corner + 1 :] if name]
+    if len(names) > 1 and row and folded(row[corner]) in names:
         return Layout(Kind.MATRIX, {"a": corner})
     return None

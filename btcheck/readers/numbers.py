@@ -54,7 +54,7 @@ class NumberReader:
 
     def why_not(self, text: str) -> str:
         if _EITHER_WAY.fullmatch(text):
-            return ", whose mark may or may not group thousands; give --decimal . or --decimal ,"
+            return ", whose mark may or may not group thousands; give --decimal '.' or ','"
         return ", but a number belongs there; correct it"
 
 

@@ -22,8 +22,8 @@ class Parquet(Table):
             cursor = database.execute(f"SELECT {selected} FROM {_SCAN}")
             yield from enumerate(iter(cursor.fetchone, None), 1)
 
-    def query(self, columns: Sequence[int]) -> Query:
-        return Query(self.path, _SCAN, [self.cells[k] for k in columns])
+    def queries(self, columns: Sequence[int]) -> Iterator[Query]:
+        yield Query(self.path, _SCAN, [self.cells[k] for k in columns])
 
 
 def parquet_table(name: str, path: Path) -> Table:

@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 
 from btcheck.model.arrays import Indices, Mask
 from btcheck.model.errors import InputError
-from btcheck.readers.cells import cell_text, first_few, header_key, listed, texts
+from btcheck.readers.cells import cell_text, first_few, folded, header_key, listed, texts
 from btcheck.readers.layouts import Kind, Layout
 from btcheck.readers.numbers import EXACT_SUMS, drop_hint, read_numbers
 from btcheck.readers.options import Filters, Options
@@ -78,10 +78,13 @@ def _filtered_tally(
 
 def _blank(tally: Tally, columns: list[int]) -> Mask:
     """Rows that are empty, ruled off, or the header over again, as where files were joined."""
-    ruled, header = np.ones((2, len(tally.repeats)), bool)
+    ruled, header = np.ones(len(tally.repeats), bool), np.ones(len(tally.repeats), bool)
     for column in columns:
         ruled &= tally.apply(column, lambda text: bool(_RULE.fullmatch(text)))
         header &= tally.apply(column, tally.table.header[column].__eq__)
+    names = {tally.table.header[column] for column in columns}
+    if header.any() and any(tally.apply(k, names.__contains__)[~header].any() for k in columns[:2]):
+        return ruled  # items really are called so, as in an edge a,b under the header a,b
     blank: Mask = ruled | header
     return blank
 
@@ -187,8 +190,10 @@ def _names(tally: Tally, layout: Layout) -> Counter[tuple[str, str]]:
 def _read_matrix(table: Table, corner: int, options: Options) -> Results:
     columns = [k for k in range(corner + 1, len(table.header)) if table.header[k]]
     tally, rows = _filtered_tally(table, [corner, *columns], options)
-    labels = [table.header[k] for k in columns]
     row_labels = [tally.text(corner, row) for row in range(len(tally.repeats))]
+    spelling = {key(label): label for key in (folded, str) for label in row_labels}
+    headings = (table.header[k] for k in columns)
+    labels = [spelling.get(name) or spelling.get(folded(name), name) for name in headings]
     in_rows = Counter(np.repeat(np.array(row_labels, object), tally.repeats).tolist())
     in_columns = Counter(labels)
     odd = [name for name in in_rows | in_columns if (in_rows[name], in_columns[name]) != (1, 1)]

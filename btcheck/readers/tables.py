@@ -31,6 +31,7 @@ class Query:
     path: Path
     scan: str
     cells: list[str]
+    counted: bool = False  # the scan already gives distinct rows, with their number as `n`
 
 
 @dataclass(frozen=True)
@@ -44,9 +45,9 @@ class Table(ABC):
     def rows(self, columns: Sequence[int]) -> Iterator[Row]:
         """The number of each row below the header, and its cells in the given columns."""
 
-    def query(self, columns: Sequence[int]) -> Query | None:
-        """None where duckdb cannot read the table, or would be slower."""
-        return None
+    def queries(self, columns: Sequence[int]) -> Iterator[Query]:
+        """The ways in which duckdb could outrun `rows`, fastest first."""
+        return iter(())
 
     @property
     def points_may_group(self) -> bool:

@@ -90,8 +90,7 @@ def tally_rows(table: Table, wanted: Iterable[int]) -> Tally:
 
 
 def _count(table: Table, columns: list[int]) -> tuple[list[tuple[list[object], Indices]], Indices]:
-    query = table.query(columns) if len(columns) <= _WIDEST_QUERY else None
-    if query is not None:
+    for query in table.queries(columns) if len(columns) <= _WIDEST_QUERY else ():
         from btcheck.readers.database import count_distinct
 
         # What duckdb refuses is either untidy or wrong, and the rows below can say where.

@@ -1,6 +1,5 @@
 """The account of what was read."""
 
-from btcheck.readers.cells import first_few
 from btcheck.readers.games import Reading
 
 
@@ -21,7 +20,4 @@ def describe_reading(reading: Reading) -> str:
             f"Pruning dropped {counted(reading.pruned_items, 'item')} and "
             f"{counted(reading.pruned_games, 'game')}, and kept {reading.data.n_items:,} items."
         )
-    if reading.lookalikes:
-        examples = first_few(reading.lookalikes, 5)
-        lines.append(f"These labels differ only in case, and were kept apart: {examples}.")
-    return "\n".join(lines)
+    return "\n".join([*lines, *reading.doubts])
