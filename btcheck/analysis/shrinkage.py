@@ -5,13 +5,13 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import expit
 
-from btcheck.fast.fitting import fit
+from btcheck.fast.fitting import Fit, fit
 from btcheck.fast.foreign import certify_against
-from btcheck.model.arrays import Floats
+from btcheck.model.arrays import Floats, Mask
 from btcheck.model.comparisons import Comparisons
 from btcheck.model.errors import CertificationError
 
-_STEPS = 8
+_STEPS = 12
 _LARGEST_FACTOR = 100.0  # by which one step changes the ridge
 _PROBE = 0.01
 
@@ -22,32 +22,45 @@ class Shrinkage:
     distance: float  # proved: the answer's error against that ridge's optimum is at most this
 
 
-def closest_ridge(data: Comparisons, utilities: Floats) -> Shrinkage | None:
+def closest_ridge(
+    data: Comparisons, utilities: Floats, given: Mask | None = None
+) -> Shrinkage | None:
     """The ridge whose optimum lies nearest to `utilities`, or None if they are not shrunk at all.
 
-    The search is numerical. The caller judges whether `distance` is small enough to explain them.
+    Items outside `given` are not compared, and need only a rough utility. The search is
+    numerical. The caller judges whether `distance` is small enough to explain the answer.
     """
-    centred = utilities - utilities.mean()
-    ridge, best = _first_guess(data, centred), None
+    given = np.ones(data.n_items, bool) if given is None else given
+    ridge, best = _first_guess(data, utilities - utilities.mean()), None
+    if not given.all() and not ridge > 0:
+        ridge = 1.0  # the rough utilities can spoil the guess
     try:
         for _ in range(_STEPS):
             if not 1e-100 <= ridge <= 1e99:
                 break
             optimum = fit(data, ridge)
-            found = Shrinkage(ridge, certify_against(optimum, centred).upper)
+            answer = completed(optimum, utilities, given)
+            found = Shrinkage(ridge, certify_against(optimum, answer).upper)
             if best is not None and found.distance > 0.99 * best.distance:
                 return min(best, found, key=lambda shrinkage: shrinkage.distance)
             best = found
             # A Gauss-Newton step in the ridge, which rounded scores need.
             nearby = fit(data, ridge * (1 + _PROBE), start=optimum.utilities)
-            slope = (nearby.utilities - optimum.utilities) / _PROBE
+            slope = (nearby.utilities - optimum.utilities)[given] / _PROBE
+            slope -= slope.mean()
             if not slope @ slope > 0:
                 break
-            factor = 1 + slope @ (centred - optimum.utilities) / (slope @ slope)
+            factor = 1 + slope @ (answer - optimum.utilities)[given] / (slope @ slope)
             ridge *= float(np.clip(factor, 1 / _LARGEST_FACTOR, _LARGEST_FACTOR))
     except CertificationError:
         pass  # a ridge too extreme to fit ends the search
     return best
+
+
+def completed(optimum: Fit, utilities: Floats, given: Mask) -> Floats:
+    """`utilities`, with those outside `given` set where they add no error against `optimum`."""
+    shift = np.median((utilities - optimum.utilities)[given])
+    return np.where(given, utilities, optimum.utilities + shift)
 
 
 def _first_guess(data: Comparisons, centred: Floats) -> float:

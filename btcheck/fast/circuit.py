@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from contextlib import suppress
+from contextlib import AbstractContextManager, nullcontext, suppress
 from dataclasses import replace
 from functools import cached_property
 
@@ -13,7 +13,7 @@ from btcheck.fast.elimination_order import Ordering, thin_ordering
 from btcheck.fast.fronts import Fronts, Sweep
 from btcheck.fast.laplacian import SolveError
 from btcheck.fast.potentials import Potentials, with_ground
-from btcheck.fast.sketch import Effort, Sketch, Variances
+from btcheck.fast.sketch import MAX_SAMPLES, Effort, Sketch, Variances
 from btcheck.fast.star_mesh import Matrix
 from btcheck.model.arrays import Floats, Indices
 from btcheck.model.errors import LimitError
@@ -28,7 +28,6 @@ _FOR_ITEMS = Effort(least=32, goal=0.005)
 _FOR_EDGES = Effort(least=8, goal=0.05)
 _COMPLEX_STEP = 2.0**-300
 _SOLVES_PER_INVERSE = 1e-4  # times n³ over the edges: a dense inverse costs this many solves
-_EXACT_PAIRS = 32  # more pairs than this cost less by sampling
 
 
 class Circuit:
@@ -57,8 +56,8 @@ class Circuit:
         """The variance of the difference of every two vertices."""
         if self.items.n_items > MAX_DENSE:
             raise LimitError(
-                f"this needs a dense matrix, which is limited to {MAX_DENSE:,} items, and there are "
-                f"{self.items.n_items:,}; ask for chosen pairs, or for approximate leverages"
+                f"this needs a dense matrix, which is limited to {MAX_DENSE:,} items, and there "
+                f"are {self.items.n_items:,}; ask for chosen pairs, or for approximate leverages"
             )
         network = np.zeros((self.graph.n_items,) * 2, self._conductance.dtype)
         network[self.graph.first, self.graph.second] = self._conductance
@@ -70,8 +69,11 @@ class Circuit:
     def between(self, first: Indices, second: Indices, *, sample: bool = False) -> Variances:
         """Of chosen pairs. `sample` allows an approximation where there are very many."""
         n, count = self.items.n_items, len(first)
-        if sample and n > EXACT_ITEMS and count > _EXACT_PAIRS:
-            return self._sketch.between(first, second, _FOR_ITEMS)
+        if sample and n > EXACT_ITEMS and count > _FOR_ITEMS.least:
+            # Each sample costs a solve, as each pair does, and a thin graph needs all of them.
+            if self._ordering is None or (count > MAX_SAMPLES and n > MAX_DENSE):
+                with self._dense_may_follow():
+                    return self._sketch.between(first, second, _FOR_ITEMS)
         self._pairs_solved += count
         worth = _SOLVES_PER_INVERSE * n**3 / (self.graph.n_edges + 20 * n)
         if self._dense or (n <= MAX_DENSE and self._pairs_solved > worth):
@@ -79,15 +81,20 @@ class Circuit:
         pairs = zip(first.tolist(), second.tolist(), strict=True)
         return Variances(np.array([self._solved_pair(*pair) for pair in pairs]))
 
-    def on_edges(self, *, sample: bool = False) -> Variances:
-        """Of each edge between items. `sample` allows an approximation in a large graph."""
-        first, second = self.items.first, self.items.second
+    @cached_property
+    def exact_edges(self) -> Variances:
+        """Of each edge between items."""
         if self._sweep is not None:
-            return Variances(self._variance(self._sweep.on_edges[: len(first)]))
-        if sample and self.items.n_items > EXACT_EDGES:
+            return Variances(self._variance(self._sweep.on_edges[: self.items.n_edges]))
+        return Variances(self.matrix[self.items.first, self.items.second])
+
+    @cached_property
+    def sampled_edges(self) -> Variances:
+        """As `exact_edges`, but approximate if that would take a large dense inverse."""
+        if self._sweep is None and self.items.n_items > EXACT_EDGES:
             with self._dense_may_follow():
-                return self._sketch.between(first, second, _FOR_EDGES)
-        return Variances(self.matrix[first, second])
+                return self._sketch.between(self.items.first, self.items.second, _FOR_EDGES)
+        return self.exact_edges
 
     def about_mean(self) -> Variances:
         """Of each item less the mean of all items: for resistances, the diagonal of L⁺."""
@@ -118,6 +125,19 @@ class Circuit:
             with self._dense_may_follow():
                 return self.potentials.solve(np.append(currents, [0.0] * bool(self.ridge)))[:n]
         return self.matrix[:n, :n] @ currents / -2
+
+    def among(self, chosen: Indices) -> Floats:
+        """The resistances between chosen items, at a solve for each in a large graph."""
+        n = self.items.n_items
+        if n <= EXACT_ITEMS:
+            return self.matrix[np.ix_(chosen, chosen)]
+        ground, *others = chosen.tolist()
+        green = np.zeros((len(chosen), len(chosen)))
+        for row, item in enumerate(others, 1):
+            voltages = self.voltages(self._unit_current(item, ground)[:n])
+            green[row] = voltages[chosen] - voltages[ground]
+        half = green.diagonal()[:, None] - green
+        return np.maximum(half + half.T, 0)
 
     def unit_voltages(self, source: int, sink: int) -> Floats:
         """Up to a constant, for a unit current. Errors are small beside the pair's resistance."""
@@ -170,9 +190,9 @@ class Circuit:
                 return float(2 * (voltages[source] - voltages[sink]) - self.graph.weight @ squares)
         return float(self.matrix[source, sink])
 
-    def _dense_may_follow(self) -> suppress:
+    def _dense_may_follow(self) -> AbstractContextManager[None]:
         """Lets a failed solve fall through to dense elimination, where that is affordable."""
-        return suppress(SolveError) if self.items.n_items <= MAX_DENSE else suppress()
+        return suppress(SolveError) if self.items.n_items <= MAX_DENSE else nullcontext()
 
     @cached_property
     def _sketch(self) -> Sketch:

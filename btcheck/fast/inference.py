@@ -61,15 +61,18 @@ class Rates:
 
 
 class Inference:
-    """With ties the variances are sandwich estimates, and otherwise inverse Fisher information."""
+    """With ties the variances are sandwich estimates, and otherwise inverse Fisher information.
+
+    `circuit` is the information at the fit, ridge included, on the edges of `fit.data.pairs`.
+    """
 
     def __init__(self, fit: Fit) -> None:
         self.fit = fit
         self.kind: Kind = "sandwich" if fit.data.n_ties else "fisher"
         self._pairs = fit.data.pairs
         weight = self._information(fit.utilities)
-        self._fisher = Circuit(replace(fit.data.design, weight=weight), fit.ridge)
-        self._circuits: dict[tuple[Kind, bool], Circuit] = {("fisher", False): self._fisher}
+        self.circuit = Circuit(replace(fit.data.design, weight=weight), fit.ridge)
+        self._circuits: dict[tuple[Kind, bool], Circuit] = {("fisher", False): self.circuit}
         self._item_variances: dict[tuple[Circuit, int | None], Variances] = {}
 
     def difference(
@@ -84,9 +87,12 @@ class Inference:
         self, first: Indices, second: Indices, level: float = 0.95, debias: bool = True
     ) -> Estimate[Floats]:
         """`difference` for many pairs at once, given as positions in `fit.items`."""
-        _require_level(level)
-        first, second = np.asarray(first), np.asarray(second)
-        variances = self._circuit(self.kind, debias).between(first, second, sample=True)
+        first, second, n = np.asarray(first), np.asarray(second), self.fit.data.n_items
+        for ends in first, second:
+            whole = ends.dtype.kind in "iu" and ends.shape == (first.size,)
+            if not (whole and ((ends >= 0) & (ends < n)).all()):
+                raise InputError(f"give two equally long lists of positions, from 0 to {n - 1}")
+        variances = self._variances(self.kind, debias).between(first, second, sample=True)
         estimate, mle = (
             utilities[first] - utilities[second]
             for utilities in (self._utilities(debias), self.fit.utilities)
@@ -97,8 +103,7 @@ class Inference:
         self, anchor: Label | None = None, level: float = 0.95, debias: bool = True
     ) -> Estimate[Floats]:
         """For every item's centred utility, or for its difference from `anchor`."""
-        _require_level(level)
-        variances = self._of_items(self._circuit(self.kind, debias), anchor)
+        variances = self._of_items(self._variances(self.kind, debias), anchor)
         estimate, mle = (
             utilities - (0 if anchor is None else utilities[self.fit.data.index(anchor)])
             for utilities in (self._utilities(debias), self.fit.utilities)
@@ -109,11 +114,11 @@ class Inference:
         """At the fit itself: of the centred utilities, or of their differences from `anchor`."""
         if kind not in (None, *get_args(Kind)):
             raise InputError(f"there is no kind {kind!r}; use 'fisher', 'sandwich' or None")
-        return np.sqrt(self._of_items(self._circuit(kind or self.kind, False), anchor).values)
+        return np.sqrt(self._of_items(self._variances(kind or self.kind, False), anchor).values)
 
     def rates(self, a: Label, b: Label) -> Rates:
         first, second = (np.array([self.fit.data.index(item)]) for item in (a, b))
-        resistance = float(self._fisher.between(first, second).values[0])
+        resistance = float(self.circuit.between(first, second).values[0])
         gap = self.fit.network.spectral_gap() + self.fit.ridge
         dynamic_range = float(np.ptp(self.fit.utilities))
         growth = math.exp(dynamic_range) if dynamic_range < 709 else math.inf
@@ -127,27 +132,32 @@ class Inference:
             balance=gap * gap * resistance / log_n**4,
         )
 
+    @property
+    def leverage(self) -> Floats:
+        """Of each of `fit.data.pairs`. Sampled if the graph is large and well connected."""
+        return np.minimum(self.circuit.items.weight * self.circuit.sampled_edges.values, 1)
+
     @cached_property
     def debiased_utilities(self) -> Floats:
         """The centred utilities less their first-order bias. A ridge's shrinkage stays."""
-        variances = self._circuit(self.kind, False).on_edges(sample=True).values
+        variances = self._variances(self.kind, False).sampled_edges.values
         utilities = None
         if variances.max(initial=0) <= _LARGEST_EDGE_VARIANCE:
             bias = self.first_order_bias(variances)
             if np.abs(self._gaps(bias)).max(initial=0) <= _LARGEST_LINEAR_MOVE:
                 utilities = self.fit.utilities - bias
         if utilities is None:
-            utilities = self._refitted(np.minimum(self._fisher.items.weight * variances, 1))
+            utilities = self._refitted(np.minimum(self.circuit.items.weight * variances, 1))
         utilities.flags.writeable = False
         return utilities
 
     def first_order_bias(self, edge_variances: Floats) -> Floats:
         """L⁺ Σ h (p - ½) x, where h is each pair's information times the variance of its gap."""
         pairs, n = self._pairs, self.fit.data.n_items
-        leverage = self._fisher.items.weight * edge_variances
+        leverage = self.circuit.items.weight * edge_variances
         flow = leverage * np.tanh(self._gaps(self.fit.utilities) / 2) / 2
         currents = np.bincount(pairs.first, flow, n) - np.bincount(pairs.second, flow, n)
-        bias = self._fisher.voltages(currents.astype(np.float64))
+        bias = self.circuit.voltages(currents.astype(np.float64))
         return bias - bias.mean()
 
     def _refitted(self, leverage: Floats) -> Floats:
@@ -169,16 +179,18 @@ class Inference:
         return utilities[self._pairs.first] - utilities[self._pairs.second]
 
     def _information(self, utilities: Floats) -> Floats:
-        odds = np.exp(-np.abs(self._gaps(utilities)))
-        return np.maximum(self._pairs.games * odds / (1 + odds) ** 2, _WEAKEST)
+        return np.maximum(self._pairs.games * game_information(self._gaps(utilities)), _WEAKEST)
 
-    def _circuit(self, kind: Kind, debias: bool) -> Circuit:
+    def _variances(self, kind: Kind, debias: bool) -> Circuit:
         key = kind, bool(debias)
         if key not in self._circuits:
             utilities = self._utilities(debias)
             weight = self._information(utilities)
             noise = self._score_variance(utilities, weight) if kind == "sandwich" else None
-            self._circuits[key] = self._fisher.reweighted(weight, noise)
+            # Correcting is fitting with h more games a pair, and steadies the estimate as much.
+            padding = 1 + self._game_leverage if debias else 1.0
+            noise = None if noise is None else noise * padding
+            self._circuits[key] = self.circuit.reweighted(weight * padding, noise)
         return self._circuits[key]
 
     def _score_variance(self, utilities: Floats, information: Floats) -> Floats:
@@ -193,14 +205,12 @@ class Inference:
             + (pairs.wins_second - pairs.ties / 2) * chance**2
             + pairs.ties * (chance - 0.5) ** 2
         )
-        variance: Floats = np.maximum(squares, 0) + self._absorbed * information
+        variance: Floats = np.maximum(squares, 0) + self._game_leverage * information
         return variance
 
     @cached_property
-    def _absorbed(self) -> Floats:
-        """The leverage of one game of each pair."""
-        leverage = self._fisher.items.weight * self._fisher.on_edges(sample=True).values
-        return np.minimum(leverage / self._pairs.games, 1)
+    def _game_leverage(self) -> Floats:
+        return np.minimum(self.leverage / self._pairs.games, 1)
 
     def _of_items(self, circuit: Circuit, anchor: Label | None) -> Variances:
         position = None if anchor is None else self.fit.data.index(anchor)
@@ -213,11 +223,20 @@ class Inference:
         self, estimate: Floats, mle: Floats, variances: Variances, level: float, debias: bool
     ) -> Estimate[Floats]:
         se = np.sqrt(variances.values)
-        reach = -NormalDist().inv_cdf((1 - level) / 2) * se
+        reach = normal_quantile(level) * se
         low, high, error = estimate - reach, estimate + reach, variances.sampling_error
         return Estimate(estimate, se, low, high, mle, level, bool(debias), self.kind, error)
 
 
-def _require_level(level: float) -> None:
+def game_information(gap: Floats) -> Floats:
+    """p(1 - p) for a game between items `gap` apart, with no cancellation in the tails."""
+    odds = np.exp(-np.abs(gap))
+    information: Floats = odds / (1 + odds) ** 2
+    return information
+
+
+def normal_quantile(level: float) -> float:
+    """How many standard errors an interval reaches on each side: 1.96 for 0.95."""
     if not 0 < level < 1:
         raise InputError(f"the level must lie between 0 and 1, such as 0.95, not {level}")
+    return -NormalDist().inv_cdf((1 - level) / 2)

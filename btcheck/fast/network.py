@@ -72,6 +72,14 @@ class Network:
         labels = checked_items(range(graph.n_items) if items is None else items)
         if len(labels) != graph.n_items:
             raise InputError(f"give {graph.n_items} items, one per vertex, not {len(labels)}")
+        first, second, weight = graph.first, graph.second, graph.weight
+        valid = (first >= 0) & (first < second) & (second < graph.n_items)
+        keys = np.sort(first.astype(np.int64) * graph.n_items + second)
+        if not ((valid & (weight > 0) & (weight < np.inf)).all() and np.diff(keys).all()):
+            raise InputError(
+                "a graph lists each edge once, with first < second and a positive, finite weight; "
+                "Network.from_edges takes any list of edges"
+            )
         return cls(graph, labels)
 
     @property
@@ -135,7 +143,7 @@ class Network:
         """Q_ab: the sum over edges of leverage times absolute voltage drop."""
         voltages = self.voltages(a, b)
         drops = np.abs(voltages[self.graph.first] - voltages[self.graph.second])
-        return float(drops @ self._leverage)
+        return float(drops @ self.leverage())
 
     def spectral_gap(self) -> float:
         """The second smallest eigenvalue of the Laplacian, which is 0 if there are components."""
@@ -146,7 +154,8 @@ class Network:
 
         `approximate` lets a large well-connected network be sampled, with no dense inverse.
         """
-        return self._edge_leverage(sample=True) if approximate else self._leverage.copy()
+        resistance = self._circuit.sampled_edges if approximate else self._circuit.exact_edges
+        return np.minimum(self.graph.weight * resistance.values[: self.graph.n_edges], 1)
 
     def vertex_leverage(self, *, approximate: bool = False) -> Floats:
         """For each vertex, the summed leverage of its edges."""
@@ -156,14 +165,6 @@ class Network:
 
     def _indices(self, labels: Column) -> Indices:
         return np.array([position_of(label, self._positions) for label in labels], np.intp)
-
-    def _edge_leverage(self, sample: bool) -> Floats:
-        resistance = self._circuit.on_edges(sample=sample).values[: self.graph.n_edges]
-        return np.minimum(self.graph.weight * resistance, 1)
-
-    @cached_property
-    def _leverage(self) -> Floats:
-        return self._edge_leverage(sample=False)
 
     @cached_property
     def _gap(self) -> float:
