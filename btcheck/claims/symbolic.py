@@ -1,5 +1,6 @@
 """Relations between sympy expressions: proved for all values of the symbols, or refuted at one."""
 
+import math
 from dataclasses import dataclass
 from fractions import Fraction
 from itertools import product
@@ -13,8 +14,8 @@ from btcheck.claims.cases import fixed
 from btcheck.claims.relations import Relation, Sides
 from btcheck.exact.comparisons import Truth
 
-_SIZES = [sympy.Rational(size) for size in ("1/100", "1/2", "1", "3", "30")]
-_WHOLE_SIZES = [sympy.Integer(size) for size in (1, 2, 7)]
+_SIZES = [sympy.Rational(size) for size in ("1/100", "1/2", "1", "3", "100")]
+_MOST_POINTS = 300
 
 
 class Symbolic(Judge):
@@ -28,26 +29,24 @@ class Symbolic(Judge):
 
     def decide(self, relation: Relation, tolerance: float) -> Decision:
         left, right = sympy.sympify(relation.left), sympy.sympify(relation.right)
-        if relation.is_identity:
-            if sympy.cancel(right - left) == 0 or sympy.simplify(right - left) == 0:
-                return Decision(Truth.TRUE, Sides(relation, np.ones(1), np.ones(1)))
-            proved = False
-        else:
-            proved = bool(sympy.factor(right - left).is_nonnegative)
+        true = Decision(Truth.TRUE, Sides(relation, np.ones(1), np.ones(1)))
+        if relation.is_identity and sympy.cancel(right - left) == 0:
+            return true
         symbols = sorted(left.free_symbols | right.free_symbols, key=str)
-        points = list(product(*map(_trial_values, symbols)))
+        points = _trial_points(symbols)
         values = sympy.lambdify(symbols, [left, right], "math")
         sides = Sides(relation, *np.array([values(*map(float, at)) for at in points], float).T)
-        if proved:
+        if not relation.is_identity and sympy.factor(right - left).is_nonnegative:
             return Decision(Truth.TRUE, sides)
         worst = dict(zip(symbols, points[sides.excess.argmax()], strict=True))
-        left, right = left.subs(worst), right.subs(worst)
-        if not (left - right).is_positive and not (
-            relation.is_identity and (left - right).is_negative
-        ):
-            return Decision(Truth.UNKNOWN, sides)
-        where = "".join(f", {symbol} = {value}" for symbol, value in worst.items())
-        return Decision(Truth.FALSE, sides, failure(relation, str(left), str(right)) + where)
+        excess = (left - right).subs(worst)
+        if excess.is_positive or (relation.is_identity and excess.is_negative):
+            text = failure(relation, str(left.subs(worst)), str(right.subs(worst)))
+            where = "".join(f", {symbol} = {value}" for symbol, value in worst.items())
+            return Decision(Truth.FALSE, sides, text + where)
+        if relation.is_identity and sympy.simplify(right - left) == 0:
+            return true
+        return Decision(Truth.UNKNOWN, sides)
 
 
 SYMBOLIC = Symbolic()
@@ -77,8 +76,17 @@ def sigma_derivative(x: Any, order: int = 1) -> Any:
     return sympy.factor(sympy.diff(sigma(z), z, order).subs(z, x))
 
 
+def _trial_points(symbols: list[Any]) -> list[Any]:
+    """A grid, or a sample of it when there are many symbols."""
+    axes = [_trial_values(symbol) for symbol in symbols]
+    if math.prod(map(len, axes)) <= _MOST_POINTS:
+        return list(product(*axes))
+    random = np.random.default_rng(0)
+    return [[axis[random.integers(len(axis))] for axis in axes] for _ in range(_MOST_POINTS)]
+
+
 def _trial_values(symbol: Any) -> list[Any]:
-    sizes = _WHOLE_SIZES if symbol.is_integer else _SIZES
+    sizes = [size for size in _SIZES if size.is_integer or not symbol.is_integer]
     if symbol.is_positive:
         return sizes
     return [sympy.S.Zero, *sizes, *([] if symbol.is_nonnegative else [-size for size in sizes])]

@@ -17,7 +17,7 @@ def test_search_climbs_to_a_counterexample_that_verify_misses(cli, tmp_path):
     file = tmp_path / "mine.py"
     file.write_text(
         HEADER
-        + "@claim('c', over=FEWER_GRAPHS, assumes={'a triangle': lambda g: len(g.weight) == 3 == g.n})"
+        + "@claim('c', over=FEWER_GRAPHS, assumes={'K3': lambda g: len(g.weight) == 3 == g.n})"
         + "\ndef c(g): return at_most(g.weight.sum(), 5000)"
     )
     assert cli("verify", file, "--jobs", 1).status == 0

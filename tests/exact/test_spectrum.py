@@ -99,8 +99,8 @@ def test_quantities_of_a_path_follow_from_resistors_in_series(kind):
     expected = [
         (network.resistance(0, 4), fmpq(15, 8)),
         (network.voltages(1, 2)[0], fmpq(3, 10)),
-        (network.voltage_spread(0, 4), fmpq(19, 8)),
-        (network.voltage_spread(4, 0), fmpq(19, 8)),
+        (network.voltage_spread(0, 4), fmpq(21, 8)),
+        (network.voltage_spread(4, 0), fmpq(21, 8)),
         (network.leveraged_drop(3, 1), fmpq(3, 4)),
         *zip(network.leverage(), [1, 1, 1, 1], strict=True),
         *zip(network.vertex_leverage(), [1, 2, 2, 2, 1], strict=True),

@@ -1,5 +1,7 @@
 """Proposition 1, which pins resistances down by degrees, and each step of its proof."""
 
+from typing import Any
+
 from btcheck.claims import FEWER_GRAPHS, WITHOUT_HYPOTHESES, at_most, claim, equal
 from btcheck.claims.declaration import Hypotheses
 from btcheck.claims.quantities import Quantities
@@ -59,7 +61,7 @@ def proposition_1_upper(g: Quantities, largest: Numbers = 1) -> Relation:
     wrong={"factor": "0.999"},
     well_conditioned=True,
 )
-def proposition_1_any_weights(g: Quantities, factor: Numbers = 1) -> Relation:
+def proposition_1_any_weights(g: Quantities, factor: Numbers = 1) -> Any:
     return proposition_1_upper(g, largest=factor * g.weight.max())
 
 

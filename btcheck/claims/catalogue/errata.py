@@ -5,6 +5,7 @@ is needed. None of them affects a lemma, proposition or theorem.
 """
 
 from itertools import combinations
+from typing import Any
 
 from btcheck.claims import at_most, claim, equal
 from btcheck.claims.cases import Case, Domain, Parameters, Setting, Subject, fixed
@@ -48,7 +49,7 @@ def e1(s: Sample) -> Relation:
     over=_counterexamples(two_items(3, 1, 1)),
     repaired_by="plug-in-resistance-any",
 )
-def e2(s: Sample) -> Relation:
+def e2(s: Sample) -> Any:
     return perturbation.plug_in_resistance(s)
 
 
@@ -70,7 +71,7 @@ def e3(g: Quantities) -> Relation:
     over=_counterexamples(GraphCase(parse_edges("0-1:2"))),
     repaired_by="proposition-1-any-weights",
 )
-def e4(g: Quantities) -> Relation:
+def e4(g: Quantities) -> Any:
     return degrees.proposition_1_upper(g)
 
 

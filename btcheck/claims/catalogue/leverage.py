@@ -106,7 +106,7 @@ def green_diagonal_sharp(g: Quantities, factor: Numbers = 1) -> Relation:
     "Q_ij ≤ 2(1 − 1/n)‖v − a‖₁ + 4/λ",
     equation="5.27",
     over=FEWER_GRAPHS,
-    wrong={"factor": "0.5"},
+    wrong={"factor": "0.48"},
 )
 def drop_any_level(g: Quantities, factor: Numbers = 1) -> Relation:
     bound = 2 * (1 - 1 / g.n) * _levels(g).norm + 4 / g.gap

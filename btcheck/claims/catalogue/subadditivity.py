@@ -7,6 +7,7 @@ Trying all of those settles a configuration for every possible error.
 """
 
 from itertools import combinations_with_replacement, permutations, product
+from typing import Any
 
 import numpy as np
 
@@ -89,5 +90,5 @@ def subadditivity_range(s: Parameters, factor: Numbers = 1) -> Relation:
     over=_CONFIGURATIONS,
     wrong={"constant": "1.999"},
 )
-def subadditivity_sharp(s: Parameters, constant: Numbers = 2) -> Relation:
+def subadditivity_sharp(s: Parameters, constant: Numbers = 2) -> Any:
     return subadditivity(s, constant=constant * (1 - 1 / s.number(s.n)))
