@@ -9,7 +9,7 @@ from functools import cached_property
 import numpy as np
 
 from btcheck.fast import star_mesh
-from btcheck.fast.elimination_order import Ordering, thin_ordering
+from btcheck.fast.elimination_order import Shape
 from btcheck.fast.fronts import Fronts, Sweep
 from btcheck.fast.laplacian import SolveError
 from btcheck.fast.potentials import Potentials, with_ground
@@ -18,6 +18,7 @@ from btcheck.fast.star_mesh import Matrix
 from btcheck.model.arrays import Floats, Indices
 from btcheck.model.errors import LimitError
 from btcheck.model.graph import Graph
+from btcheck.model.threads import one_blas_thread
 
 MAX_DENSE = 15_000  # vertices; the matrix and its steps take 2.7 GB
 ALWAYS_DENSE = 500
@@ -48,7 +49,8 @@ class Circuit:
     def reweighted(self, weight: Floats, noise: Floats | None = None) -> Circuit:
         """The same edges, so the same order of elimination."""
         circuit = Circuit(replace(self.items, weight=weight), self.ridge, noise)
-        circuit._ordering = self._ordering
+        if self.items.n_items > ALWAYS_DENSE:
+            circuit.shape = self.shape
         return circuit
 
     @cached_property
@@ -69,11 +71,9 @@ class Circuit:
     def between(self, first: Indices, second: Indices, *, sample: bool = False) -> Variances:
         """Of chosen pairs. `sample` allows an approximation where there are very many."""
         n, count = self.items.n_items, len(first)
-        if sample and n > EXACT_ITEMS and count > _FOR_ITEMS.least:
-            # Each sample costs a solve, as each pair does, and a thin graph needs all of them.
-            if self._ordering is None or (count > MAX_SAMPLES and n > MAX_DENSE):
-                with self._dense_may_follow():
-                    return self._sketch.between(first, second, _FOR_ITEMS)
+        if sample and n > EXACT_ITEMS and count > self._pairs_worth_solving():
+            with self._dense_may_follow():
+                return self._sketch.between(first, second, _FOR_ITEMS)
         self._pairs_solved += count
         worth = _SOLVES_PER_INVERSE * n**3 / (self.graph.n_edges + 20 * n)
         if self._dense or (n <= MAX_DENSE and self._pairs_solved > worth):
@@ -162,9 +162,18 @@ class Circuit:
         return Potentials(self.items, self.ridge)
 
     @cached_property
-    def _ordering(self) -> Ordering | None:
-        """An order of elimination, if the graph is large and thin."""
-        return thin_ordering(self.graph) if self.items.n_items > ALWAYS_DENSE else None
+    def shape(self) -> Shape:
+        return Shape(self.graph)
+
+    @property
+    def _thin(self) -> bool:
+        return self.items.n_items > ALWAYS_DENSE and self.shape.thin
+
+    def _pairs_worth_solving(self) -> float:
+        """A sample costs a solve, as a pair does, and a thin graph needs the most samples."""
+        if not self._thin:
+            return _FOR_ITEMS.least
+        return MAX_SAMPLES if self.items.n_items > MAX_DENSE else np.inf
 
     def _unit_current(self, source: int, sink: int) -> Floats:
         currents = np.zeros(self.graph.n_items)
@@ -200,7 +209,7 @@ class Circuit:
 
     @cached_property
     def _sweep(self) -> Sweep | None:
-        if self._ordering is None:
+        if not self._thin:
             return None
         items = self.items
         ends = np.append(items.first, items.second)
@@ -209,11 +218,12 @@ class Circuit:
 
     def _sweep_towards(self, root: int) -> Sweep | None:
         """Its voltages are those of a unit current shared equally among the items."""
-        if self._ordering is None:
+        if not self._thin:
             return None
-        fronts = Fronts(self.graph, self._ordering, root)
+        fronts = Fronts(self.graph, self.shape.ordering, root)
         shares = (np.arange(self.graph.n_items) < self.items.n_items) / self.items.n_items
-        return fronts.sweep(self._conductance, shares) if fronts.affordable else None
+        with one_blas_thread():
+            return fronts.sweep(self._conductance, shares) if fronts.affordable else None
 
     @cached_property
     def _conductance(self) -> Matrix:

@@ -1,6 +1,7 @@
 """An order in which a thin graph (a ladder, grid, tree or hub design) is cheap to eliminate."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import pairwise
 
 import numpy as np
@@ -22,25 +23,29 @@ class Ordering:
     starts: Indices  # where each run of vertices that go together begins
 
 
-def thin_ordering(graph: Graph) -> Ordering | None:
-    """None for a well-connected graph, on which even the search for an order is slow."""
-    n = graph.n_items
-    degree = np.bincount(graph.first, minlength=n) + np.bincount(graph.second, minlength=n)
-    hub = degree > 10 * np.sqrt(n)
-    hubs, others = np.flatnonzero(hub), np.flatnonzero(~hub)
-    width_allowed = min(4 * n ** (2 / 3), _MAX_WIDTH) - len(hubs)
-    if width_allowed < 0:
-        return None
-    number = np.cumsum(~hub, dtype=np.int32) - 1
-    inner = ~(hub[graph.first] | hub[graph.second])
-    ends = number[graph.first[inner]], number[graph.second[inner]]
-    pattern = csr_array((np.ones(len(ends[0])), ends), shape=(len(others), len(others)))
-    if _width(pattern) > width_allowed:
-        return None
-    order, branches = _by_branch(pattern) if pattern.nnz else (np.arange(len(others)), [])
-    bounds = np.unique([0, *branches, len(others), n])
-    starts = [np.arange(low, high, _RUN) for low, high in pairwise(bounds)]
-    return Ordering(np.concatenate([others[order], hubs]), np.concatenate(starts))
+class Shape:
+    """How thin a graph is. The search for an order is slow unless it is `thin`."""
+
+    def __init__(self, graph: Graph) -> None:
+        n = graph.n_items
+        degree = np.bincount(graph.first, minlength=n) + np.bincount(graph.second, minlength=n)
+        hub = degree > 10 * np.sqrt(n)
+        self.hubs, self._others = np.flatnonzero(hub), np.flatnonzero(~hub)
+        number = np.cumsum(~hub, dtype=np.int32) - 1
+        inner = ~(hub[graph.first] | hub[graph.second])
+        ends = number[graph.first[inner]], number[graph.second[inner]]
+        self._pattern = csr_array((np.ones(len(ends[0])), ends), shape=(len(self._others),) * 2)
+        self.width = len(self.hubs) + (_width(self._pattern) if inner.any() else 0)
+        self.thin = self.width <= min(4 * n ** (2 / 3), _MAX_WIDTH)
+
+    @cached_property
+    def ordering(self) -> Ordering:
+        """Hubs go last."""
+        others, pattern = self._others, self._pattern
+        order, branches = _by_branch(pattern) if pattern.nnz else (np.arange(len(others)), [])
+        bounds = np.unique([0, *branches, len(others), len(others) + len(self.hubs)])
+        starts = [np.arange(low, high, _RUN) for low, high in pairwise(bounds)]
+        return Ordering(np.concatenate([others[order], self.hubs]), np.concatenate(starts))
 
 
 def _width(pattern: csr_array) -> int:

@@ -27,7 +27,7 @@ class Potentials:
 
     def __init__(self, items: Graph, ridge: float) -> None:
         self.graph = graph = with_ground(items, ridge)
-        self._solver = LaplacianSolver.for_graph(items, ridge)
+        self.solver = LaplacianSolver.for_graph(items, ridge)
         self.incidence = csr_array(
             (
                 np.tile([1.0, -1.0], graph.n_edges),
@@ -65,10 +65,10 @@ class Potentials:
         )
 
     def _unchecked(self, currents: Floats, tolerance: float) -> Floats:
-        ridge = self._solver.ridge
+        ridge = self.solver.ridge
         if not ridge:
-            return self._solver.solve(currents - currents.mean(), tolerance)
-        voltages = self._solver.solve(currents[:-1] - currents[:-1].mean(), tolerance)
+            return self.solver.solve(currents - currents.mean(), tolerance)
+        voltages = self.solver.solve(currents[:-1] - currents[:-1].mean(), tolerance)
         return np.append(voltages, currents[-1] / (ridge * len(voltages)))
 
     @cached_property

@@ -7,21 +7,28 @@ import numpy as np
 from scipy.sparse.linalg import ArpackNoConvergence, LinearOperator, eigsh, lobpcg
 
 from btcheck.fast.circuit import ALWAYS_DENSE, MAX_DENSE, Circuit
+from btcheck.fast.factorisations import Sparse
 from btcheck.fast.laplacian import SolveError
 from btcheck.fast.potentials import Potentials
 from btcheck.model.arrays import Floats
+from btcheck.model.threads import one_blas_thread
 
 _ALL_EIGENVALUES = 150
+_FACTORISED_WIDTH = 1_500
 _DESCENT_STEPS = 300
 _RESIDUAL = 1e-7  # relative to the gap, whose own error is about the square of this
-_RESTARTS = 30
+_RESTARTS = 100
 
 
 def spectral_gap(circuit: Circuit) -> float:
     n = circuit.graph.n_items
     if n > ALWAYS_DENSE:
+        shape, potentials = circuit.shape, circuit.potentials
+        factorise = shape.thin and shape.width <= _FACTORISED_WIDTH and not len(shape.hubs)
         try:
-            return _by_descent(circuit.potentials) or _by_inverse(circuit.potentials)
+            with one_blas_thread():
+                quick = _by_factor(potentials) if factorise else _by_descent(potentials)
+                return quick or _by_inverse(potentials)
         except SolveError:
             if n > MAX_DENSE:
                 raise
@@ -68,6 +75,26 @@ def _by_descent(potentials: Potentials) -> float | None:
     return gap if residual <= _RESIDUAL * np.linalg.norm(vector) else None
 
 
+def _by_factor(potentials: Potentials) -> float | None:
+    """With one sparse factor, which suits a thin graph. None if its rounding could matter."""
+    solver = potentials.solver
+    degree = solver.diagonal
+    leak = np.where(np.arange(len(degree)) == degree.argmax(), degree, 0)
+    try:
+        solve = Sparse(solver.edges).prepare(solver.conductance, leak, degree + leak)
+    except np.linalg.LinAlgError:
+        return None
+
+    def invert(vector: Floats) -> Floats:
+        voltages = solve(degree.max() * (vector - vector.mean()))
+        return voltages - voltages.mean()
+
+    top, vector = _top_eigenpair(invert, len(degree))
+    gap = _rayleigh_quotient(potentials, vector)
+    # The quotient's error is about the square of the factor's.
+    return gap if top <= 1e12 and abs(top * gap / degree.max() - 1) <= 1e-5 else None
+
+
 def _by_inverse(potentials: Potentials) -> float:
     scale = potentials.graph.weight.max()
 
@@ -85,7 +112,7 @@ def _rayleigh_quotient(potentials: Potentials, vector: Floats) -> float:
 def _top_eigenpair(multiply: Callable[[Floats], Floats], n: int) -> tuple[float, Floats]:
     operator = LinearOperator((n, n), multiply, dtype=np.float64)
     try:
-        values, vectors = eigsh(operator, 1, v0=_start(n), tol=1e-10, maxiter=_RESTARTS)
+        values, vectors = eigsh(operator, 1, v0=_start(n), ncv=12, tol=1e-9, maxiter=_RESTARTS)
     except ArpackNoConvergence:
         raise SolveError(
             "the spectral gap could not be told apart from the next eigenvalues; "

@@ -65,7 +65,8 @@ def tennis(folder):
         files, winner="winner_id", loser="loser_id", drop=["score=W/O"], exact_match=True
     )
     data = prune(data, min_wins=10, min_losses=10, largest_group=True)
-    return Design(data.design, btcheck.fit(data).utilities, np.triu_indices(data.n_items, 1))
+    pairs = np.random.default_rng(0).choice(np.transpose(np.triu_indices(data.n_items, 1)), 20_000)
+    return Design(data.design, btcheck.fit(data).utilities, tuple(pairs.T))
 
 
 DESIGNS = {

@@ -90,7 +90,6 @@ def test_sampled_errors_keep_their_stated_accuracy(ties, ridge, anchor, monkeypa
 
 def test_sampling_sees_a_single_link_between_two_crowds(monkeypatch):
     monkeypatch.setattr(circuit, "EXACT_ITEMS", 0)
-    monkeypatch.setattr(circuit, "thin_ordering", lambda graph: None)
     fit = btcheck.fit(played(families.barbell(20), 30, 0))
     found = fit.inference.intervals(debias=False)
     assert 0.005 < found.sampling_error < 0.032
