@@ -1,6 +1,7 @@
 """Counting the distinct rows of a large file in duckdb, confined to that file."""
 
 import glob
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -66,6 +67,8 @@ def count_distinct(query: Query) -> tuple[list[tuple[list[object], Indices]], In
                 f"CREATE TYPE {name}s AS ENUM (SELECT {text} FROM tally UNION SELECT '')"
             )
             values = database.sql(f"SELECT enum_range(NULL::{name}s)").fetchall()[0][0]
+            if query.misread and any(map(re.compile(query.misread).match, values)):
+                raise Unreadable("a value was misread")
             codes = _integers(database, f"enum_code({text}::{name}s)::INTEGER")
             columns.append((values, codes))
         return columns, _integers(database, "n")

@@ -56,7 +56,9 @@ class Delimited(Table):
                 WHEN len(cells) = {width} AND NOT contains(c0, '"') THEN true
                 ELSE error('quoted or ragged') END)"""
             yield Query(self.path, scan, [f"cells[{k + 1}]" for k in columns], counted=True)
-        yield Query(self.path, self._scan(width, self.delimiter, '"'), [f"c{k}" for k in columns])
+        scan = self._scan(width, self.delimiter, '"')
+        # After two spaces, duckdb takes a quote for part of the value.
+        yield Query(self.path, scan, [f"c{k}" for k in columns], misread=' +"')
 
     def _scan(self, width: int, delimiter: str, quote: str) -> str:
         types = ", ".join(f"c{k}: 'VARCHAR'" for k in range(width))

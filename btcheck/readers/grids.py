@@ -58,7 +58,9 @@ def workbook_tables(
                 f"{name} has no sheet {sheet!r}; give --sheet one of {first_few(titles)}"
             )
         for title in chosen:
-            cells = workbook.get_sheet_by_name(title).to_python(False, preserve_errors=True)
+            cells = workbook.get_sheet_by_name(title, load_merged_cells=False).to_python(
+                False, preserve_errors=True
+            )
             texts = [[getattr(cell, "value", cell) for cell in row] for row in cells]
             yield grid_tables(f"{name}, sheet {title!r}", texts, header)
     except CalamineError as error:

@@ -51,7 +51,8 @@ class Records(Table):
         pointers = ", ".join(literal(_pointer(self.keys[k])) for k in columns)
         scan = f"""(SELECT json_extract_string(json, [{pointers}]) AS cells
             FROM read_json_objects(getvariable('file'), format = 'auto',
-            compression = 'uncompressed', hive_partitioning = false))"""
+            compression = 'uncompressed', hive_partitioning = false)
+            WHERE CASE WHEN starts_with(json, '{{') THEN true ELSE error('not an object') END)"""
         yield Query(self.path, scan, [f"cells[{k + 1}]" for k in range(len(columns))])
 
 

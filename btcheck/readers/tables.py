@@ -32,6 +32,7 @@ class Query:
     scan: str
     cells: list[str]
     counted: bool = False  # the scan already gives distinct rows, with their number as `n`
+    misread: str | None = None  # a pattern for values which show that duckdb parsed wrongly
 
 
 @dataclass(frozen=True)
