@@ -31,6 +31,10 @@ def texts(given: object) -> list[str]:
     return [*map(cell_text, listed(given))]
 
 
+def most_filled(rows: Iterable[Iterable[object]]) -> int:
+    return max((sum(bool(cell_text(cell)) for cell in row) for row in rows), default=0)
+
+
 def folded(text: str) -> str:
     return unicodedata.normalize("NFKC", text).casefold()
 

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from btcheck.model.errors import InputError
 from btcheck.readers import tables
-from btcheck.readers.cells import cell_text
+from btcheck.readers.cells import cell_text, most_filled
 from btcheck.readers.tables import HEAD_ROWS, Query, Row, Table
 
 DELIMITERS = ",;\t|"
@@ -83,7 +83,7 @@ def delimited_tables(
     if not any(heads.values()):
         next(_records(name, path, ","), None)  # says what is wrong with the first line
     if header:
-        widest = max(heads, key=lambda mark: max((len(row) for _, row in heads[mark]), default=0))
+        widest = max(heads, key=lambda mark: most_filled(row for _, row in heads[mark]))
         yield Delimited(name, header, path, widest, 0, True, keep_spaces)
         return
     for record in range(HEAD_ROWS):
@@ -91,7 +91,10 @@ def delimited_tables(
             for line, cells in head[record : record + 1]:
                 names = [*map(cell_text, cells)]
                 plain = line == record + 1 and "\n" not in "".join(cells)
-                yield Delimited(name, names, path, delimiter, record + 1, plain, keep_spaces)
+                above = most_filled(row for _, row in head[:record])
+                yield Delimited(
+                    name, names, path, delimiter, record + 1, plain, keep_spaces, widest_above=above
+                )
 
 
 def _head(name: str, path: Path, delimiter: str) -> list[tuple[int, list[str]]]:

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from btcheck.model.errors import InputError
-from btcheck.readers.cells import cell_text, first_few, folded
+from btcheck.readers.cells import cell_text, first_few, folded, most_filled
 from btcheck.readers.tables import HEAD_ROWS, Row, Table
 
 _FRAME_CHUNK = 1 << 16  # rows turned into Python objects at a time
@@ -40,7 +40,8 @@ def grid_tables(
         yield Grid(name, header, cells, 0, first_number)
         return
     for skipped, row in enumerate(cells[:HEAD_ROWS], 1):
-        yield Grid(name, [*map(cell_text, row)], cells, skipped, first_number)
+        above = most_filled(cells[: skipped - 1])
+        yield Grid(name, [*map(cell_text, row)], cells, skipped, first_number, widest_above=above)
 
 
 def workbook_tables(

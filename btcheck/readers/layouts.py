@@ -7,6 +7,7 @@ from enum import Enum
 
 from btcheck.model.errors import InputError
 from btcheck.readers.cells import folded, header_key
+from btcheck.readers.numbers import NOT_PLAYED, plain_number
 from btcheck.readers.options import Options, flag
 from btcheck.readers.tables import Table, Unrecognised
 
@@ -120,7 +121,15 @@ def find_layout(table: Table, options: Options) -> Layout:
     if len(set(columns.values())) < len(columns):
         raise InputError(f"one column of {table.name} is named for two jobs; give each its own")
     columns |= _names(table, options, columns, named)
-    return Layout(kind, columns | _weight(table, options, columns))
+    columns |= _weight(table, options, columns)
+    if kind is Kind.WINNER_LOSER and "weight" in columns and "ties" in columns.keys() - named:
+        name = table.header[columns["ties"]]
+        if folded(name).endswith("s"):
+            raise InputError(
+                f"column {name!r} of {table.name} could count ties or mark tied rows; give "
+                f"--ties {name!r} if it marks them, or else save as a,b,wins_a,wins_b,ties"
+            )
+    return Layout(kind, columns)
 
 
 def find_graph_layout(table: Table, options: Options) -> Layout:
@@ -227,15 +236,21 @@ def _weight(table: Table, options: Options, columns: dict[str, int]) -> dict[str
 
 
 def _matrix(table: Table) -> Layout | None:
-    """A table whose first row is named after one of its columns."""
-    if sum(map(bool, table.header)) < 2:
+    """A table whose first row is named after one of its columns, and holds numbers."""
+    filled = sum(map(bool, table.header))
+    if filled < 2 or table.widest_above >= max(filled, 3):  # titles are not as wide as data
         return None
     try:
-        row = table.first_row()
+        row = [*map(folded, table.first_row())]
     except InputError:  # the rows do not line up with this header
         return None
-    corner = next((k for k, cell in enumerate(row) if cell), 0)
-    names = [folded(name) for name in table.header[corner + 1 :] if name]
-    if len(names) > 1 and row and folded(row[corner]) in names:
+    corner = next((k for k, cell in enumerate(row) if cell), len(row))
+    cells = {
+        folded(name): row[k]
+        for k, name in enumerate(table.header[: len(row)])
+        if k > corner and name
+    }
+    numbers = sum(cell in NOT_PLAYED or plain_number(cell) is not None for cell in cells.values())
+    if numbers > max(len(cells) / 2, 1) and row[corner] in cells:
         return Layout(Kind.MATRIX, {"a": corner})
     return None

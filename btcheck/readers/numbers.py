@@ -15,6 +15,7 @@ from btcheck.readers.tables import Table
 from btcheck.readers.tally import Tally
 
 EXACT_SUMS = 2**49  # float64 adds multiples of 1/4 exactly below this
+NOT_PLAYED = ("", "na", "n/a", "nan", "x", "-", "--", "–", "—", ".", "*")  # in a matrix
 
 _EITHER_WAY = re.compile(r"[+-]?[1-9]\d{0,2}[.,]\d{3}")
 _FORMS = {

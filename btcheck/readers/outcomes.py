@@ -19,7 +19,7 @@ A_WON, B_WON, TIE, UNKNOWN = (1, 0, 0), (0, 1, 0), (0, 0, 1), (0, 0, 0)
 STRONG_VERDICT = 3  # arena-hard counts A>>B as three wins
 
 _TIE_WORDS = (
-    "tie,tied,draw,drawn,d,t,x,=,equal,tie (bothbad),both_bad,both_good,a=b,b=a,0.5,½,1/2,"
+    "tie,tied,draw,drawn,=,equal,tie (bothbad),both_bad,both_good,a=b,b=a,0.5,½,1/2,"
     "1/2-1/2,½-½,0.5-0.5"
 )
 _SIDE_WORDS = "a b,model_a model_b,left right,first second,w1 w2,1-0 0-1"
@@ -35,7 +35,10 @@ def word_key(text: str) -> str:
 
 
 def tie_words(options: Options) -> set[str]:
-    return {*map(word_key, [*_TIE_WORDS.split(","), *texts(options.tied)])}
+    """In a coding that had to be declared, a lone D could be a defeat and a T could be true."""
+    declared = texts(options.a_won) + texts(options.b_won)
+    letters = [] if declared else ["d", "t", "x"]
+    return {*map(word_key, [*_TIE_WORDS.split(","), *letters, *texts(options.tied)])}
 
 
 def read_outcomes(tally: Tally, column: int, sides: tuple[int, int], options: Options) -> Floats:

@@ -15,7 +15,7 @@ from btcheck.model.arrays import Indices, Mask
 from btcheck.model.errors import InputError
 from btcheck.readers.cells import cell_text, first_few, folded, header_key, listed, texts
 from btcheck.readers.layouts import Kind, Layout
-from btcheck.readers.numbers import EXACT_SUMS, drop_hint, read_numbers
+from btcheck.readers.numbers import EXACT_SUMS, NOT_PLAYED, drop_hint, read_numbers
 from btcheck.readers.options import Filters, Options
 from btcheck.readers.outcomes import read_outcomes, tie_words, word_key
 from btcheck.readers.tables import Table
@@ -24,7 +24,6 @@ from btcheck.readers.tally import Tally, tally_rows
 Numbers: TypeAlias = NDArray[Any]  # float64 where that is exact, Decimal objects elsewhere
 
 _RULE = re.compile(r"[-=_:]*")
-_NOT_PLAYED = ("", "na", "n/a", "nan", "x", "-", "--", "–", "—", ".", "*")
 _MARGINS = {"total", "totals", "sum", "all", "grandtotal"}
 
 
@@ -201,9 +200,10 @@ def _read_matrix(table: Table, corner: int, options: Options) -> Results:
     if odd:
         raise InputError(
             f"{table.name} looks like a matrix of wins, which needs one row and one column for "
-            f"each item and no totals; correct or delete {first_few(dict.fromkeys(odd))}"
+            f"each item and no totals; correct or delete {first_few(dict.fromkeys(odd))}. "
+            "If it is a list with no header row, give --header"
         )
-    cells = read_numbers(tally, columns, options.decimal, counts=True, nothing=_NOT_PLAYED)
+    cells = read_numbers(tally, columns, options.decimal, counts=True, nothing=NOT_PLAYED)
     wins = np.stack(cells, axis=1)
     row, b = np.nonzero(wins != 0)
     position = {label: k for k, label in enumerate(labels)}

@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 from typing import ClassVar, TypeAlias
@@ -39,6 +39,7 @@ class Query:
 class Table(ABC):
     name: str
     header: list[str]
+    widest_above: int = field(default=0, kw_only=True)  # most cells filled in a row over the header
 
     unit: ClassVar[str] = "row"
 
