@@ -18,7 +18,7 @@ Number = float | None
 def gate(
     target: Annotated[
         Text,
-        typer.Argument(metavar="[TARGET]", help="file.py:function, module:function or an adapter."),
+        typer.Argument(metavar="TARGET", help="file.py:function, module:function or an adapter."),
     ] = None,
     command: Annotated[
         Text, Option(metavar="COMMAND", help="A program that exchanges JSON, in place of TARGET.")

@@ -4,6 +4,7 @@ import math
 import re
 from dataclasses import replace
 from functools import cached_property
+from typing import NamedTuple
 from weakref import WeakKeyDictionary
 
 import numpy as np
@@ -24,6 +25,11 @@ _TOY_ITEMS = 3  # a careless solver gets so few right by luck
 _NOTHING_TO_COMPARE = Finding(Verdict.UNSUPPORTED, "the case itself gave nothing to compare with")
 
 
+class _IdleWarnings(NamedTuple):
+    on_good_data: set[str]  # these earn no credit where there is no answer
+    when_correct: set[str]  # and these none for an inaccurate one
+
+
 class Judge:
     def __init__(self, target: Target, declared: Declaration, settings: Settings) -> None:
         self._target, self._declared, self._settings = target, declared, settings
@@ -36,12 +42,14 @@ class Judge:
             return Finding(Verdict.UNSUPPORTED, obstacle)
         if check.invariant_to:
             return self._invariance(case, check)
+        if case.suite == "scale":
+            return self._timed(case, check)
         findings = {"": self._alone(case, check, case.data)}
-        for variant in () if case.suite == "scale" else check.variants(case.data):
+        for variant in check.variants(case.data):
             if _timed_out(findings):
                 break
             findings[variant.name] = self._alone(case, check, variant.data)
-        return self._within_budget(case, _worst(findings))
+        return _worst(findings)
 
     def _obstacle(self, data: Comparisons) -> str | None:
         return self._declared.obstacle(data.n_items, rows(data))
@@ -62,7 +70,7 @@ class Judge:
         finding = self._measured(check, data, reply)
         if finding.verdict is not Verdict.SILENTLY_WRONG or not reply.warnings:
             return finding
-        return _heeding(reply, self._idle_warnings[1], finding, Verdict.WARNED)
+        return _heeding(reply, self._idle_warnings.when_correct, finding, Verdict.WARNED)
 
     def _measured(self, check: Check, data: Comparisons, reply: Reply) -> Finding:
         """The verdict on a call that had an answer to find, with no regard to warnings."""
@@ -99,14 +107,11 @@ class Judge:
         )
         if not reply.warnings:
             return silent
-        return _heeding(reply, self._idle_warnings[0], silent, Verdict.RIGHTLY_REFUSED)
+        return _heeding(reply, self._idle_warnings.on_good_data, silent, Verdict.RIGHTLY_REFUSED)
 
     @cached_property
-    def _idle_warnings(self) -> tuple[set[str], set[str]]:
-        """The warnings given on good data, and those of them given with a correct answer.
-
-        They come from the core suite whichever cases were chosen, so that a replay agrees.
-        """
+    def _idle_warnings(self) -> _IdleWarnings:
+        """From the core suite whichever cases were chosen, so that a replay agrees."""
         on_good_data: set[str] = set()
         when_correct: set[str] = set()
         for case in all_cases(self._settings, self._declared):
@@ -119,7 +124,7 @@ class Judge:
                 check = CHECKS[self._declared.computes]
                 if gists and self._measured(check, case.data, reply).verdict is Verdict.CORRECT:
                     when_correct |= gists
-        return on_good_data, when_correct
+        return _IdleWarnings(on_good_data, when_correct)
 
     def _invariance(self, case: Case, check: Check) -> Finding:
         original = self._alone(case, check, case.data)
@@ -167,9 +172,12 @@ class Judge:
         detail = f"a difference of utilities moved by {drift:.3g}"
         return Finding(verdict, detail, drift, allowed, cause=cause)
 
-    def _within_budget(self, case: Case, finding: Finding) -> Finding:
+    def _timed(self, case: Case, check: Check) -> Finding:
+        warm_up = all_cases(self._settings, self._declared)[0]  # pays for imports on first use
+        self._reply(warm_up, warm_up.data)
+        finding = self._alone(case, check, case.data)
         budget, seconds = self._settings.budget, finding.seconds
-        if case.suite == "scale" and budget and seconds and seconds > budget:
+        if budget and seconds and seconds > budget:
             detail = f"was correct, but took {seconds:.3g} s of a budget of {budget:g} s"
             return replace(finding, verdict=Verdict.TIMED_OUT, detail=detail)
         return finding
@@ -200,5 +208,5 @@ def _worst(findings: dict[str, Finding]) -> Finding:
     if not worst.verdict.failed or list(findings) == [""]:
         return worst
     failures = sum(finding.verdict.failed for finding in findings.values())
-    where = f"{failures} of {len(findings)} variants failed, worst {name or 'the case as given'}"
-    return replace(worst, detail=f"{worst.detail} [{where}]")
+    count = f"; {failures} of {len(findings)} variants failed" if len(findings) > 1 else ""
+    return replace(worst, detail=f"{worst.detail} [{name or 'the case as given'}{count}]")

@@ -101,7 +101,7 @@ def spectral_gap(data: Comparisons, declared: Declaration, gap: Floats, allowed:
 
 
 def _truth(data: Comparisons, declared: Declaration, allowed: float) -> Fit:
-    return btcheck.fit(data, declared.ridge, tolerance=min(allowed / 100, 1e-6))
+    return btcheck.fit(data, declared.ridge, tolerance=min(max(allowed / 100, 1e-11), 1e-6))
 
 
 def _standard_errors(fit: Fit, kind: str, anchor: str) -> Floats:

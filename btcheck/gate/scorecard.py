@@ -2,13 +2,14 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from multiprocessing.pool import ThreadPool
 
 from btcheck.gate.adapters import ADAPTERS, Adapter
 from btcheck.gate.runner import Gate, Run
 from btcheck.gate.settings import Settings
 
 SUITES = ("core", "hard")
-TIMEOUT = 20.0
+SWEPT = "ladder-30"  # invariance is checked on this case alone: some libraries take seconds a call
 
 
 @dataclass(frozen=True)
@@ -20,9 +21,17 @@ class Score:
 def scorecard(progress: Callable[[str], None]) -> list[Score]:
     for adapter in ADAPTERS.values():
         adapter.target()  # a missing library stops the run at once, not after the others
-    scores = []
-    for name, adapter in ADAPTERS.items():
-        progress(name)
-        with Gate(Settings(target=name, suites=SUITES, timeout=TIMEOUT)) as gate:
-            scores.append(Score(adapter, gate.run(shrink=False)))
-    return scores
+
+    def score(name: str) -> Score:
+        with Gate(Settings(target=name, suites=SUITES)) as gate:
+            gate.plan = [
+                (case, check)
+                for case, check in gate.plan
+                if case.name == SWEPT or not check.invariant_to
+            ]
+            run = gate.run(shrink=False)
+        progress(f"{name} is done")
+        return Score(ADAPTERS[name], run)
+
+    with ThreadPool() as pool:  # one target's process for each core
+        return pool.map(score, ADAPTERS, chunksize=1)

@@ -89,17 +89,16 @@ def load_settings(**options: Any) -> Settings:
     home, table = _table(here)
     named = {"target", "command"}
     if options.keys() & named and table.keys() & named:
-        if _identity(options, here) != _identity(table, home):  # the table is about other code
+        if not _same_target(options, table, home):
             about_target = {"baseline", "keep_alive", *KEYS}
             table = {key: value for key, value in table.items() if key not in about_target}
         table = {key: value for key, value in table.items() if key not in named}
     values = {key: value for key, value in (table | options).items() if key not in KEYS}
-    files = [home / file for file in table.get("files", ())]
-    files += [here / file for file in options.get("files", ())]
-    values["files"] = tuple(dict.fromkeys(Path(os.path.relpath(file)) for file in files))
+    up = Path(os.path.relpath(home))
+    files = [*(up / file for file in table.get("files", ())), *map(Path, options.get("files", ()))]
+    values["files"] = tuple({file.resolve(): file for file in files}.values())
     if "baseline" in values:
-        start = here if "baseline" in options else home
-        values["baseline"] = Path(os.path.relpath(start / values["baseline"]))
+        values["baseline"] = (Path() if "baseline" in options else up) / values["baseline"]
     return Settings(
         **values,
         folder=here if options.keys() & named else home,
@@ -136,10 +135,17 @@ def _checked(values: dict[str, Any]) -> dict[str, Any]:
     return checked
 
 
-def _identity(values: dict[str, Any], folder: Path) -> object:
-    """The same for any two ways to name one target."""
-    place, _, function = values.get("target", "").rpartition(":")
-    if not place:
-        return function, values.get("command")
-    file = place if place.endswith(".py") else place.replace(".", "/") + ".py"
-    return (folder / file).resolve(), function
+def _same_target(options: dict[str, Any], table: dict[str, Any], home: Path) -> bool:
+    """A file matches a module if its path ends in the module's name."""
+
+    def parts(target: str, folder: Path) -> list[str]:
+        place, _, function = target.rpartition(":")
+        if not place.endswith(".py"):
+            return [*place.split("."), function]
+        path = (folder / place).resolve().with_suffix("")
+        return [*(part for part in path.parts if part != "__init__"), function]
+
+    given = parts(options.get("target", ""), Path.cwd())
+    stored = parts(table.get("target", ""), home)
+    shared = min(len(given), len(stored))
+    return given[-shared:] == stored[-shared:] and options.get("command") == table.get("command")

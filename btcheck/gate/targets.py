@@ -64,6 +64,9 @@ class Target:
             reply = Reply(breakdown=Finding(Verdict.TIMED_OUT, f"gave no answer in {timeout:g} s"))
         except Crash as crash:
             reply = Reply(breakdown=Finding(Verdict.CRASHED, _line(crash)))
+        except BaseException:  # or its late reply would be taken for the next one
+            self.stop()
+            raise
         if reply.breakdown or not self._keep_alive:
             self.stop()
         return reply

@@ -5,7 +5,7 @@ import platform
 from collections import Counter
 from importlib.metadata import version
 
-from btcheck.gate.scorecard import SUITES, TIMEOUT, Score
+from btcheck.gate.scorecard import SUITES, SWEPT, Score
 from btcheck.gate.verdicts import Result, Verdict
 from btcheck.report.formats import to_markdown
 
@@ -14,8 +14,9 @@ _FAILURES = [verdict for verdict in reversed(Verdict) if verdict.failed]
 _INTRODUCTION = """\
 # Scorecard
 
-How ranking libraries fare in [the gate](gate.md), at a tolerance of {tolerance:g} and {timeout:g} s
-a call. This command writes the page. It needs every library below, R and jsonlite.
+How ranking libraries fare in [the gate](gate.md), with its default tolerance and time-out. The
+invariance checks are run on `{swept}` only. This command writes the page, and needs every library
+below, R and jsonlite.
 
 <!-- needs: every library on this page -->
 ```sh
@@ -37,8 +38,7 @@ def scorecard_page(scores: list[Score]) -> str:
         f"{platform.system()} {platform.machine()} with {os.cpu_count()} cores, "
         f"Python {platform.python_version()}, {software}"
     )
-    tolerance = scores[0].run.tolerance
-    parts = [_INTRODUCTION.format(tolerance=tolerance, timeout=TIMEOUT, machine=machine)]
+    parts = [_INTRODUCTION.format(swept=SWEPT, machine=machine)]
     for suite in SUITES:
         header = ("adapter", "passed", *_FAILURES)
         parts += [f"## The {suite} suite", to_markdown(header, [_counts(s, suite) for s in scores])]

@@ -73,4 +73,4 @@ def test_the_scorecard_names_versions_and_counts(cli, project, monkeypatch, tmp_
     monkeypatch.setattr(scorecard, "ADAPTERS", {"btcheck": adapters.ADAPTERS["btcheck"]})
     assert cli("gate", "--scorecard", "s.md").status == 0
     page = (tmp_path / "s.md").read_text()
-    assert "| btcheck | 40 of 40 |" in page and f"btcheck {metadata.version('btcheck')}" in page
+    assert "| btcheck | 25 of 25 |" in page and f"btcheck {metadata.version('btcheck')}" in page

@@ -139,7 +139,7 @@ def test_a_bad_table_exits_2(cli, project, line, message):
 
 def test_the_table_applies_from_a_subfolder_and_only_to_its_own_target(project, monkeypatch):
     table = """[tool.btcheck]
-target = "sub.m:fit"
+target = "m:fit"
 scale = "elo"
 ridge = 1
 max-items = 9
@@ -156,5 +156,6 @@ files = "games.csv"
     assert (declared.scale, declared.ridge, declared.max_items) == ("elo", 2, 5)
     assert own.baseline == Path("../b.json")
     assert own.files == (Path("../games.csv"), Path("more.csv"))
-    other = load_settings(target="choix")
-    assert (other.baseline, other.declaration({}).scale, other.tolerance) == (None, "log", 0.5)
+    for named in ({"target": "choix"}, {"target": "m.py:other"}, {"command": "m:fit"}):
+        other = load_settings(**named)
+        assert (other.baseline, other.declaration({}).scale, other.tolerance) == (None, "log", 0.5)

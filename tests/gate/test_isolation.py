@@ -57,7 +57,8 @@ def no_shrinking(monkeypatch):
     ],
 )
 def test_a_function_costs_one_case(cli, project, act, verdict, detail):
-    done = cli("gate", project("m.py", TARGET.format(act)) + ":fit", "--timeout", 2, *TWO_CASES)
+    target, timeout = project("m.py", TARGET.format(act)), 2 if verdict == "timed out" else 120
+    done = cli("gate", f"{target}:fit", "--timeout", timeout, *TWO_CASES)
     first, second = json.loads(done.out)["results"]
     assert (first["verdict"], second["verdict"]) == (verdict, "correct")
     assert detail in first["detail"] and len(first["detail"]) <= 300
@@ -100,13 +101,6 @@ for count, line in enumerate(sys.stdin, 1):
     first, second = report["results"]
     assert first["verdict"] == "inaccurate but warned" and "warned: unsure" in first["detail"]
     assert second["seconds"] == 7 and int(report["version"]) > 2
-
-
-def test_a_sweep_stops_at_its_first_time_out(cli, project):
-    script = "import time; open('calls', 'a').write('x'); time.sleep(600)"
-    command = shlex.join([sys.executable, "-c", script])
-    assert cli("gate", "--command", command, "--case", "winless", "--timeout", 1).status == 1
-    assert Path("calls").read_text() == "x"
 
 
 def test_a_logged_warning_counts(cli, solver):

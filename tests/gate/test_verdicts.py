@@ -3,6 +3,7 @@
 import itertools
 import math
 import warnings
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -10,6 +11,10 @@ import pytest
 import btcheck
 from btcheck.gate import declare, rows
 from btcheck.gate.cases import NETWORK_CASES, RANKING_CASES
+from btcheck.gate.checks import plan
+from btcheck.gate.declaration import Declaration
+from btcheck.gate.settings import Settings
+from btcheck.gate.verdicts import Result, Verdict
 from tests.gate import solvers
 
 SILENT, REFUSED, WARNED = "silently wrong", "wrongly refused", "inaccurate but warned"
@@ -143,9 +148,10 @@ def test_each_way_to_refuse_earns_credit(result, name):
     assert result(getattr(solvers, name), "undefeated", "no-mle").verdict == "rightly refused"
 
 
-def test_a_zero_is_a_refusal_only_among_strengths(result):
-    found = result(lambda data: np.arange(data.n_items), "undefeated", "no-mle")
-    assert found.verdict == SILENT
+@pytest.mark.parametrize(("scale", "lowest"), [("log", 0), ("strength", 1e-300)])
+def test_only_a_strength_of_zero_is_a_refusal(result, scale, lowest):
+    target = declare(scale=scale)(lambda data: lowest + np.arange(data.n_items))
+    assert result(target, "undefeated", "no-mle").verdict == SILENT
 
 
 def test_a_bare_function_gets_only_whole_modest_counts(judge):
@@ -251,7 +257,7 @@ def test_the_worst_variant_is_reported(result):
 
     found = result(declare(huge=True)(target), "league-6", "count-scaling")
     assert found.error == pytest.approx(0.5)
-    assert "2 of 2 variants failed, worst counts times 3" in found.detail
+    assert "[counts times 3; 2 of 2 variants failed]" in found.detail
 
 
 def test_a_warning_for_the_wrong_variant_is_heeded(result):
@@ -285,3 +291,93 @@ def test_a_time_is_advisory_until_a_budget_is_set(result):
     assert result(quick, "sparse-1000", budget=1e-6).verdict == "timed out"
     assert result(quick, "league-6", budget=1e-6).verdict == "correct"
     assert result(solvers.flat, "sparse-1000", budget=1e-6).verdict == SILENT
+
+
+def test_no_mle_is_tried_in_five_forms(result):
+    found = result(solvers.checks_one_direction, "disconnected", "no-mle")
+    assert found.verdict == "rightly refused"
+    assert (
+        "of 5 variants failed" in result(solvers.checks_one_direction, "winless", "no-mle").detail
+    )
+
+
+def test_a_warning_does_not_spoil_a_correct_answer(result):
+    def target(data):
+        if data.n_items == 2:
+            warnings.warn("so few items", stacklevel=1)
+        return solvers.bare(data)
+
+    assert result(target, "pair").verdict == "correct"
+
+
+@pytest.mark.parametrize(("case", "check"), [("winless", "no-mle"), ("league-6", "renumbering")])
+def test_a_sweep_stops_at_its_first_time_out(result, monkeypatch, case, check):
+    calls = []
+
+    def call(function, request):
+        calls.append(request)
+        if len(calls) > 1:
+            raise TimeoutError
+        return {"error": "no"}
+
+    monkeypatch.setattr("btcheck.gate.worker._call", call)
+    assert (result(None, case, check).verdict, len(calls)) == ("timed out", 2)
+
+
+def test_a_failure_says_where_the_error_is(result):
+    def detail(name, case, check="utilities"):
+        return result(getattr(solvers, name), case, check).detail
+
+    assert detail("flat", "pair").startswith("'p1' minus 'p0' is 0 in log units, not -1.0986")
+    assert "1 of the strengths" in detail("logs_as_strengths", "pair")
+    assert "with no MLE" in detail("flat", "winless", "no-mle")
+    assert "with no link" in detail("pseudo_inverse", "two-parts", "resistances")
+    assert "'p4'" in detail("ridge_in_the_errors", "newcomer", "standard-errors")
+    assert "variants" not in detail("flat", "pair") + detail("flat", "ladder-8", "reversal")
+
+
+def test_the_error_reported_is_an_upper_bound(result):
+    data = CASES["ladder-30"].data
+    found = result(lambda data: btcheck.fit(data), "ladder-30")
+    assert found.error >= btcheck.fit(data).error_bound > 0
+
+
+@pytest.mark.parametrize(("error", "digits"), [(0.0, 15), (1e-3, 3), (50.0, 0), (None, None)])
+def test_digits_run_from_0_to_15(error, digits):
+    found = Result(Verdict.CORRECT, error=error, case="", check="", suite="", n_items=2)
+    assert found.digits == digits
+
+
+@pytest.mark.parametrize(
+    ("wins", "ties"), [((1.5, 1), 0), ((1, 1.5), 0), ((1, 1), 2), ((50_000, 1), 0)]
+)
+def test_what_a_bare_function_is_spared(wins, ties):
+    def pairs(wins, ties):
+        return btcheck.Comparisons.from_counts(
+            [0, 1], [1, 2], [wins[0], 1], [wins[1], 1], [ties, 0]
+        ).pairs
+
+    assert Declaration().obstacle(3, pairs(wins, ties))
+    assert not Declaration(**solvers.everything).obstacle(3, pairs(wins, ties))
+    assert not Declaration(computes="resistances").obstacle(3, pairs(wins, ties))
+    assert not Declaration().obstacle(3, pairs((49_997, 1), 0))
+
+
+def test_each_target_gets_the_checks_that_fit_it():
+    def checks(case, **declared):
+        planned = plan(Settings(target="f", cases=(case,)), Declaration(**declared))
+        return [check.name for _, check in planned]
+
+    assert checks("pair") == checks("sparse-1000", standard_errors="fisher") == ["utilities"]
+    assert checks("pair", standard_errors="fisher") == ["utilities", "standard-errors"]
+    assert checks("winless", standard_errors="fisher") == ["no-mle"]
+    assert checks("winless", ridge=1) == ["utilities", "no-mle"]
+    assert checks("two-parts", computes="resistances") == ["resistances"]
+    assert checks("two-parts", computes="spectral-gap") == []
+    assert len(checks("league-6")) == 6
+
+
+def test_a_file_with_no_mle_is_not_swept_for_invariance(judge, project):
+    file = Path(project("f.csv", "a,b,wins_a,wins_b\nash,elm,2,0\n"))
+    run = judge(solvers.bare, suites=("files",), files=(file,))
+    assert [(r.check, r.verdict) for r in run.results] == [("no-mle", "rightly refused")]

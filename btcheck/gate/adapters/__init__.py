@@ -49,7 +49,7 @@ ADAPTERS = {
     "choix": Adapter("choix", "choix:ilsr", "ilsr_pairwise_dense"),
     "choix-tuned": Adapter("choix", "choix:ilsr_tuned", "max_iter=2000, tol=1e-6"),
     "choix-mm": Adapter("choix", "choix:mm", "mm_pairwise"),
-    "choix-mm-tuned": Adapter("choix", "choix:mm_tuned", "max_iter=1000000, tol=1e-10"),
+    "choix-mm-tuned": Adapter("choix", "choix:mm_tuned", "max_iter=200000"),
     "choix-opt": Adapter("choix", "choix:opt", "opt_pairwise, judged with its ridge of 2e-6"),
     "choix-opt-tuned": Adapter("choix", "choix:opt_tuned", "tol=1e-10"),
     "evalica": Adapter("evalica", "evalica:default", "bradley_terry"),

@@ -25,7 +25,7 @@ def mm(data: Comparisons) -> Any:
 
 
 def mm_tuned(data: Comparisons) -> Any:
-    return choix.mm_pairwise(data.n_items, games(data), max_iter=1_000_000, tol=1e-10)
+    return choix.mm_pairwise(data.n_items, games(data), max_iter=200_000)
 
 
 @declare(ridge=_OPT_RIDGE)
