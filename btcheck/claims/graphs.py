@@ -22,7 +22,8 @@ MAX_VERTICES = 5_000
 MAX_EDGES = 500_000
 MAX_WEIGHT = 1e50
 ALL_PAIRS_UP_TO = 20
-SAMPLED_PAIRS = 32
+_FEWEST_PAIRS = 32
+_FAST_EFFORT = 20_000_000  # pairs times the operations that each one costs
 
 
 @dataclass(frozen=True, eq=False)
@@ -56,7 +57,10 @@ class GraphCase:
     def pairs(self) -> Indices:
         """Rows (i, j): every pair, or else those of extreme degree, some edges and a sample."""
         graph, n = self.graph, self.graph.n_items
-        if n <= ALL_PAIRS_UP_TO:
+        count = _FEWEST_PAIRS
+        if self.arithmetics[0] is FAST:
+            count = max(count, _FAST_EFFORT // (graph.n_edges + 100 * n))
+        if n <= ALL_PAIRS_UP_TO or 2 * count >= n * (n - 1) // 2:
             return np.transpose(np.triu_indices(n, 1))
         degree = np.bincount(graph.first, graph.weight, n) + np.bincount(
             graph.second, graph.weight, n
@@ -73,7 +77,7 @@ class GraphCase:
         chosen += zip(graph.first[edges], graph.second[edges], strict=True)
         pairs = {(min(pair), max(pair)) for pair in chosen}
         random = np.random.default_rng(n)
-        while len(pairs) < SAMPLED_PAIRS:
+        while len(pairs) < count:
             pairs.add(tuple(sorted(random.choice(n, 2, replace=False))))
         return np.array(sorted(pairs))
 
@@ -91,7 +95,7 @@ def own_graph(graph: Graph) -> GraphCase:
     if not is_connected(graph):
         raise InputError(
             "the claims are about connected graphs with at least two vertices, and this is not "
-            "one; check each component by itself"
+            "one; check each component by itself, or keep the main one with --largest-group"
         )
     if not (abs(np.log(graph.weight)) <= np.log(MAX_WEIGHT)).all():
         raise LimitError(f"weights must lie between 1e-50 and {MAX_WEIGHT:g}; rescale them")

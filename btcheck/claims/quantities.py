@@ -36,10 +36,6 @@ class Quantities(Subject):
         """The same edges with other positive weights."""
         return Quantities(self.arithmetic, self._graph, weight, self._pairs)
 
-    @property
-    def has_all_pairs(self) -> bool:
-        return len(self.i) == self.n_items * (self.n_items - 1) // 2
-
     @cached_property
     def condition(self) -> float:
         return float(self.max(self.degree) / self.gap)

@@ -10,7 +10,7 @@ from btcheck import InputError
 from btcheck.claims import at_most, claim, equal
 from btcheck.claims.arithmetics import EXACT, FAST, REFERENCE, Verdict
 from btcheck.claims.cases import Level
-from btcheck.claims.catalogue import bipartite, networks, perturbation
+from btcheck.claims.catalogue import bipartite, networks, perturbation, subadditivity
 from btcheck.claims.domains import GRAPHS, two_items
 from btcheck.claims.graphs import GraphCase, parse_edges
 from btcheck.claims.judging import Trial
@@ -189,3 +189,4 @@ def test_domains_hold_what_they_promise():
     assert [c.edges for c in quick] != [c.edges for c in GRAPHS.cases(Level.QUICK, 1)]
     assert len(perturbation.ford.over.cases(Level.QUICK, 0)) == 2 + 13 + 199  # OEIS A003085
     assert len(perturbation.ford.over.cases(Level.FULL, 0)) == 3 + 54 + 3834  # OEIS A003027
+    assert len(subadditivity.subadditivity.over.cases(Level.QUICK, 0)) == 584

@@ -86,7 +86,7 @@ def _monte_carlo(level: Level, seed: int) -> list[Setting]:
 @claim(
     "expansion-monte-carlo",
     "In fits by btcheck.fit, the mean remainder is 3/(4L) up to the next order, and "
-    f"Z = (error − 3/(4L))√(NL)/3 is standard normal; false alarms are rarer than {FALSE_ALARM:g}",
+    f"Z = (error − 3/(4L))√(NL)/3 is standard normal; the nominal false-alarm rate is {FALSE_ALARM:g}",
     equation="4.12",
     over=Domain("statistical: Monte Carlo", _monte_carlo),
     wrong=[{"bias": 0}, {"bias": 1}],

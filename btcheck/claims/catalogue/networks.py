@@ -181,7 +181,7 @@ def lindeberg(g: Quantities, factor: Numbers = 1, constant: Numbers = 2) -> Rela
     "‖P‖_F² equal to n − 1; being symmetric, it has norm 1",
     equation="Remark 5.1",
     over=FEWER_GRAPHS,
-    assumes={"small enough to form P": lambda g: g.has_all_pairs},
+    assumes={"at most 200 edges, to form P": lambda g: len(g.weight) <= 200},
     wrong={"nullity": 0},
 )
 def projection(g: Quantities, nullity: Numbers = 1) -> Relations:

@@ -20,7 +20,7 @@ _UNIT = 60  # every mean of up to six entries is then a whole number
 
 
 def _configurations(level: Level, seed: int) -> list[Setting]:
-    """Three sets that cover the items, none inside another, up to relabelling of the items."""
+    """Three sets that cover the items, none inside another, and each choice of anchors."""
     memberships = [bits for bits in product([False, True], repeat=3) if any(bits)]
     cases = []
     for n in range(3, 7):
@@ -29,10 +29,9 @@ def _configurations(level: Level, seed: int) -> list[Setting]:
             if any(set(inner) <= set(outer) for inner, outer in permutations(sets, 2)):
                 continue
             shared = [sorted(set(sets[j]) & set(sets[2])) for j in (0, 1)]
-            kinds = {(items[s], items[t], s == t): (s, t) for s, t in product(*shared)}
             cases += [
                 Setting(f"I₁, I₂, I₃ = {sets}, t₁, t₂ = {t}", {"n": n, "sizes": _sizes(sets, t)})
-                for t in kinds.values()
+                for t in product(*shared)
             ]
     return cases
 
