@@ -17,7 +17,7 @@ class Tree:
         self.parent = parent
         root = len(parent)
         self._jumps = []  # the k-th leads to the ancestor 2**k steps up, or to the root
-        jump = np.append(parent, root).astype(np.intp, copy=False)
+        jump = np.concatenate((parent, [root]), dtype=np.intp)
         while jump.min() < root:
             self._jumps.append(jump)
             jump = jump[jump]
