@@ -13,6 +13,9 @@ import numpy as np
 from btcheck.model.arrays import Indices
 from btcheck.readers.tables import Query, Unreadable
 
+# duckdb's own hash often clashes on texts that differ only in every eighth byte; a shift cures it.
+_DIGEST = "CREATE MACRO digest(x) AS hash(x, '....' || x::VARCHAR)"
+
 
 @contextmanager
 def connect(path: Path) -> Iterator[duckdb.DuckDBPyConnection]:
@@ -25,7 +28,6 @@ def connect(path: Path) -> Iterator[duckdb.DuckDBPyConnection]:
         "python_enable_replacements": False,
         # With more threads duckdb stops merging repeated rows early, and memory follows the rows.
         "threads": 2,
-        "memory_limit": "600MB",  # the rest goes to the temporary folder
     }
     with TemporaryDirectory(prefix="btcheck-") as spill, duckdb.connect(config=config) as database:
         database.execute(
@@ -52,27 +54,46 @@ def literal(text: str) -> str:
 
 def count_distinct(query: Query) -> tuple[list[tuple[list[object], Indices]], Indices]:
     """For each column its values and each distinct row's code; and the rows' repeats."""
-    names = [f"v{position}" for position in range(len(query.cells))]
-    selected = ", ".join(f"{cell} AS {name}" for cell, name in zip(query.cells, names, strict=True))
-    counting = (
-        f"n FROM {query.scan}" if query.counted else f"count(*) AS n FROM {query.scan} GROUP BY ALL"
-    )
-    columns = []
     with connect(query.path) as database:
-        database.execute(f"CREATE TABLE tally AS SELECT {selected}, {counting}")
-        for name in names:
-            text = f"coalesce({name}::VARCHAR, '')"
-            # The empty text is always a member, since duckdb refuses an enum with none.
-            database.execute(
-                f"CREATE TYPE {name}s AS ENUM (SELECT {text} FROM tally UNION SELECT '')"
-            )
-            values = database.sql(f"SELECT enum_range(NULL::{name}s)").fetchall()[0][0]
+        database.execute(_DIGEST)
+        database.execute(_tally_statement(query))
+
+        def of_rows(name: str) -> Indices:
+            rows = database.sql(f"SELECT {name} FROM tally WHERE part IS NULL")
+            return np.asarray(rows.fetchnumpy()[name])
+
+        columns: list[tuple[list[object], Indices]] = []
+        for k in range(len(query.cells)):
+            found = database.sql(
+                f"SELECT h{k}, text FROM tally WHERE part = {k} ORDER BY 1"
+            ).fetchall()
+            hashes = np.array([number for number, _ in found], np.uint64)
+            values = [text or "" for _, text in found]
+            if (hashes[1:] == hashes[:-1]).any():
+                raise Unreadable("two values share a hash")
             if query.misread and any(map(re.compile(query.misread).match, values)):
                 raise Unreadable("a value was misread")
-            codes = _integers(database, f"enum_code({text}::{name}s)::INTEGER")
-            columns.append((values, codes))
-        return columns, _integers(database, "n")
+            columns.append((values, np.searchsorted(hashes, of_rows(f"h{k}")).astype(np.int32)))
+        return columns, of_rows("n")
 
 
-def _integers(database: duckdb.DuckDBPyConnection, expression: str) -> Indices:
-    return np.asarray(database.sql(f"SELECT {expression} AS x FROM tally").fetchnumpy()["x"])
+def _tally_statement(query: Query) -> str:
+    """One pass counts rows by their cells' hashes, and lists the values of column k as part k.
+
+    So a long label is stored once rather than once a pair, and a clash of hashes can be seen.
+    """
+
+    def each(template: str, separator: str = ", ") -> str:
+        return separator.join(template.format(k=k, cell=x) for k, x in enumerate(query.cells))
+
+    return f"""CREATE TABLE tally AS
+        SELECT {each("coalesce(h{k}, digest(v{k})) AS h{k}")},
+            {"sum(n)::BIGINT" if query.counted else "count(*)"} AS n,
+            (CASE {each("WHEN grouping(v{k}) = 0 THEN {k}", " ")} END)::TINYINT AS part,
+            coalesce({each("v{k}::VARCHAR")}) AS text
+        FROM (
+            SELECT {each("{cell} AS v{k}")}, {each("digest({cell}) AS h{k}")}
+                {", n" if query.counted else ""}
+            FROM {query.scan}
+        )
+        GROUP BY GROUPING SETS (({each("h{k}")}), {each("(v{k})")})"""

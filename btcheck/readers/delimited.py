@@ -14,6 +14,7 @@ from btcheck.readers.tables import HEAD_ROWS, Query, Row, Table
 
 DELIMITERS = ",;\t|"
 LONGEST_CELL = 1 << 26  # characters; whole conversations are stored beside votes
+_MOST_HELD = 250_000_000  # bytes of a file whose distinct lines may be kept whole in memory
 
 
 @dataclass(frozen=True)
@@ -45,10 +46,11 @@ class Delimited(Table):
 
     def queries(self, columns: Sequence[int]) -> Iterator[Query]:
         # duckdb's versions differ on whether `skip` counts lines or records.
-        if self.path.stat().st_size < tables.LARGE_FILE or not self.one_line_each:
+        size = self.path.stat().st_size
+        if size < tables.LARGE_FILE or not self.one_line_each:
             return
         width = len(self.header)
-        if len(columns) == width and not self._starts_quoted():
+        if len(columns) == width and size < _MOST_HELD and not self._starts_quoted():
             # Counting whole lines, and splitting only the distinct ones, takes half the time.
             lines = self._scan(1, "\x01", "")
             scan = f"""(SELECT string_split(c0, '{self.delimiter}') AS cells, count(*) AS n

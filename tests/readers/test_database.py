@@ -69,6 +69,20 @@ def test_a_name_is_taken_literally(name, kind, tmp_path, monkeypatch):
     assert record(read(folder / name)) == SEASON
 
 
+def test_labels_that_differ_in_every_eighth_byte_stay_apart(write, monkeypatch):
+    monkeypatch.setattr(tables, "LARGE_FILE", 0)
+    monkeypatch.setattr("btcheck.readers.tally.Counter", None)
+    rows = (f"vendor1{x}-model-{y}8b-instruct,base\n" for x in range(10) for y in range(10))
+    assert read(write("winner,loser\n" + "".join(rows))).n_items == 101
+
+
+def test_a_clash_of_hashes_merges_nothing(write, monkeypatch):
+    monkeypatch.setattr(tables, "LARGE_FILE", 0)
+    clashing = "CREATE MACRO digest(x) AS hash(strlen(x))"
+    monkeypatch.setattr("btcheck.readers.database._DIGEST", clashing)
+    assert record(read(write(ARENA))) == SEASON
+
+
 @pytest.mark.parametrize("kind", ["jsonl", "parquet"])
 def test_column_names_stay_text(kind, write, tmp_path, engine):
     path = write('{"a\'; drop": "<script>", "b\\"/~": "=1+1"}\n' * 2)
