@@ -74,6 +74,10 @@ class Judge(ABC):
         """The relative error allowed on a problem with this condition number."""
         return 0.0
 
+    def __reduce__(self) -> str:
+        """There is one of each, also in a worker process."""
+        return self.name.upper()
+
 
 class Arithmetic(Judge):
     """A judge with numbers. Its functions act on each entry of an array."""

@@ -1,6 +1,9 @@
 """Checking claims on all their cases, in parallel, and summing up the outcomes."""
 
+import multiprocessing
+import os
 import signal
+import threading
 import time
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
@@ -109,7 +112,14 @@ def _judge_all(tasks: list[_Task], jobs: int) -> Iterator[_Judged]:
 def _start_worker(tasks: list[_Task]) -> None:
     signal.signal(signal.SIGINT, signal.SIG_DFL)  # Ctrl-C ends a worker without a traceback
     threadpool_limits(1)
+    threading.Thread(target=_end_with_parent, daemon=True).start()
     _worker_tasks[:] = tasks.copy()
+
+
+def _end_with_parent() -> None:
+    if parent := multiprocessing.parent_process():
+        parent.join()
+        os._exit(1)
 
 
 def _judge_numbered(number: int) -> _Judged:

@@ -17,6 +17,7 @@ from btcheck.claims.graphs import (
     to_weights,
 )
 from btcheck.claims.judging import Trial, Witness
+from btcheck.model.errors import InputError
 from btcheck.model.graph import Graph
 
 _EFFORT = 30_000  # the vertices and edges of all the graphs that may be tried
@@ -34,7 +35,10 @@ def shrink(claim: Claim, witness: Witness) -> Witness:
         effort += graph.n_items + graph.n_edges
         if is_connected(graph):
             case = GraphCase(graph)
-            outcome = Trial(case).judge_in(claim, case.arithmetics[0])
+            try:
+                outcome = Trial(case).judge_in(claim, case.arithmetics[0])
+            except InputError:  # the claim was not written for a graph like this one
+                continue
             if outcome.verdict is Verdict.REFUTED:
                 witness, candidates = Witness(case, outcome), _simpler(graph)
     return witness

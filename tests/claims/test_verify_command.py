@@ -1,5 +1,7 @@
 import json
 import shlex
+import subprocess
+import sys
 from dataclasses import replace
 from xml.etree import ElementTree
 
@@ -108,6 +110,7 @@ def test_a_counterexample_is_small_proved_and_replayed(cli, conjectures):
     ("bound", "edges", "shrunk"),
     [
         ("g.n, 3", "0-1:0.317 1-2:41 2-3:7 3-4:1e-5 0-4 1-3:2.5 4-5", (4, 3, "")),
+        ("g.degree[2], 0", "0-1 1-2 2-3:5", (3, 2, "")),
         ("g.weight, 30", "0-1:0.317 1-2:41.77 0-2", (2, 1, ":40")),
         ("g.leverage * 0 + 1, g.leverage", "0-1 1-2 2-3 3-4 4-5 0-5:3", (3, 3, "")),
     ],
@@ -208,3 +211,20 @@ def test_bad_files_exit_2(cli, conjectures, source, message):
     done = cli("verify", conjectures(source), "--jobs", 2)
     assert done.status == 2
     assert message in done.err
+
+
+def test_workers_can_be_started_without_fork(conjectures):
+    """As on macOS and Windows, where claims and cases travel by pickle."""
+    file = conjectures(
+        "from btcheck.claims.catalogue.bipartite import hubs_spectrum\n"
+        "@claim('c', over=hubs_spectrum.over, assumes={'any': lambda g: True})\n"
+        "def c(g): return at_most(g.gap, 14)"
+    )
+    script = (
+        "import multiprocessing; multiprocessing.set_start_method('spawn')\n"
+        "from btcheck.cli.main import main; main()"
+    )
+    arguments = ["verify", file, "c", "hubs-step", "errata", "--jobs", "2"]
+    done = subprocess.run([sys.executable, "-c", script, *arguments], capture_output=True)
+    assert done.returncode == 0, done.stderr
+    assert b"2 proved" in done.stdout

@@ -55,6 +55,7 @@ def test_a_ball_that_touches_the_other_side_does_not_refute():
     assert is_at_most(touching, 0) is Truth.UNKNOWN
     assert is_equal(touching, 0) is Truth.UNKNOWN
     assert is_equal(-touching, 0) is Truth.UNKNOWN
+    assert is_equal(10, 10 + touching) is Truth.UNKNOWN
 
 
 def test_an_infinite_ball_is_compared_without_an_error():

@@ -86,7 +86,8 @@ def _monte_carlo(level: Level, seed: int) -> list[Setting]:
 @claim(
     "expansion-monte-carlo",
     "In fits by btcheck.fit, the mean remainder is 3/(4L) up to the next order, and "
-    f"Z = (error − 3/(4L))√(NL)/3 is standard normal; the nominal false-alarm rate is {FALSE_ALARM:g}",
+    "Z = (error − 3/(4L))√(NL)/3 is standard normal, "
+    f"at a nominal false-alarm rate of {FALSE_ALARM:g}",
     equation="4.12",
     over=Domain("statistical: Monte Carlo", _monte_carlo),
     wrong=[{"bias": 0}, {"bias": 1}],

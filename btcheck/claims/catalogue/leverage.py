@@ -25,7 +25,9 @@ class _Levels:
         self.y = g.product(self.size.reshape(-1, g.n_items), g.laplacian).reshape(self.size.shape)
 
 
-_levels = lru_cache(maxsize=2)(_Levels)
+@lru_cache(maxsize=2)
+def _levels(g: Quantities) -> _Levels:
+    return _Levels(g)
 
 
 @claim(

@@ -35,7 +35,9 @@ class _Truncations:
         self.centred_norm = self.norm - self.f.sum(axis=-1) ** 2 / g.n
 
 
-_truncations = lru_cache(maxsize=2)(_Truncations)
+@lru_cache(maxsize=2)
+def _truncations(g: Quantities) -> _Truncations:
+    return _Truncations(g)
 
 
 @claim(
