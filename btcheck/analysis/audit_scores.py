@@ -70,7 +70,8 @@ def rounding_steps(column: list[Decimal] | list[Decimal | None]) -> Floats:
         max(last_place, number.adjusted() + 1 - digits) if number else last_place
         for number in column
     ]
-    return 10.0 ** np.clip(places, -323, 300)
+    steps: Floats = 10.0 ** np.clip(places, -323, 300)
+    return steps
 
 
 def _floats(column: list[Decimal] | list[Decimal | None]) -> Floats:

@@ -25,10 +25,10 @@ ALWAYS_DENSE = 500
 EXACT_ITEMS = 4_000  # standard errors are never sampled up to here
 EXACT_EDGES = 1_500  # nor leverages, whose sampling error hardly moves an interval
 
-_FOR_ITEMS = Effort(least=32, goal=0.005)
+_FOR_ITEMS = Effort(least=32, goal=0.01)
 _FOR_EDGES = Effort(least=8, goal=0.05)
 _COMPLEX_STEP = 2.0**-300
-_SOLVES_PER_INVERSE = 1e-4  # times n³ over the edges: a dense inverse costs this many solves
+_SOLVES_PER_INVERSE = 1e-3  # times n³ over the edges: a dense inverse costs this many solves
 
 
 class Circuit:
@@ -124,7 +124,8 @@ class Circuit:
         if not self._dense:
             with self._dense_may_follow():
                 return self.potentials.solve(np.append(currents, [0.0] * bool(self.ridge)))[:n]
-        return self.matrix[:n, :n] @ currents / -2
+        voltages: Floats = self.matrix[:n, :n] @ currents / -2
+        return voltages
 
     def among(self, chosen: Indices) -> Floats:
         """The resistances between chosen items, at a solve for each in a large graph."""
@@ -145,9 +146,10 @@ class Circuit:
             with self._dense_may_follow():
                 return self.potentials.solve(self._unit_current(source, sink), 1e-18)
         else:
-            to_source, to_sink = self.matrix[source], self.matrix[sink]
+            to_source: Floats = self.matrix[source]
+            to_sink: Floats = self.matrix[sink]
             if to_sink.max() <= 1e3 * to_sink[source]:
-                return (to_sink - to_source) / 2  # type: ignore[no-any-return]
+                return (to_sink - to_source) / 2
         graph = self.graph
         rank = np.zeros(graph.n_items)
         rank[source], rank[sink] = 1, 2

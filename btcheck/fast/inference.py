@@ -78,10 +78,11 @@ class Inference:
     def difference(
         self, a: Label, b: Label, level: float = 0.95, debias: bool = True
     ) -> Difference:
-        first, second = (np.array([self.fit.data.index(item)]) for item in (a, b))
-        one = self.differences(first, second, level, debias)
-        numbers = (float(array[0]) for array in (one.estimate, one.se, one.low, one.high, one.mle))
-        return Difference(*numbers, level, one.debiased, one.kind, one.sampling_error)  # type: ignore[arg-type, call-arg]
+        one = self._differences(*self._positions(a, b), level, debias)
+        estimate, se, low, high, mle = (
+            array.item() for array in (one.estimate, one.se, one.low, one.high, one.mle)
+        )
+        return Difference(estimate, se, low, high, mle, level, one.debiased, one.kind, 0.0)
 
     def differences(
         self, first: Indices, second: Indices, level: float = 0.95, debias: bool = True
@@ -92,12 +93,7 @@ class Inference:
             whole = ends.dtype.kind in "iu" and ends.shape == (first.size,)
             if not (whole and ((ends >= 0) & (ends < n)).all()):
                 raise InputError(f"give two equally long lists of positions, from 0 to {n - 1}")
-        variances = self._variances(self.kind, debias).between(first, second, sample=True)
-        estimate, mle = (
-            utilities[first] - utilities[second]
-            for utilities in (self._utilities(debias), self.fit.utilities)
-        )
-        return self._estimate(estimate, mle, variances, level, debias)
+        return self._differences(first, second, level, debias)
 
     def intervals(
         self, anchor: Label | None = None, level: float = 0.95, debias: bool = True
@@ -117,8 +113,7 @@ class Inference:
         return np.sqrt(self._of_items(self._variances(kind or self.kind, False), anchor).values)
 
     def rates(self, a: Label, b: Label) -> Rates:
-        first, second = (np.array([self.fit.data.index(item)]) for item in (a, b))
-        resistance = float(self.circuit.between(first, second).values[0])
+        resistance = self.circuit.between(*self._positions(a, b)).values.item()
         gap = self.fit.network.spectral_gap() + self.fit.ridge
         dynamic_range = float(np.ptp(self.fit.utilities))
         growth = math.exp(dynamic_range) if dynamic_range < 709 else math.inf
@@ -158,7 +153,20 @@ class Inference:
         flow = leverage * np.tanh(self._gaps(self.fit.utilities) / 2) / 2
         currents = np.bincount(pairs.first, flow, n) - np.bincount(pairs.second, flow, n)
         bias = self.circuit.voltages(currents.astype(np.float64))
-        return bias - bias.mean()
+        return bias - float(bias.mean())
+
+    def _positions(self, a: Label, b: Label) -> tuple[Indices, Indices]:
+        return np.array([self.fit.data.index(a)]), np.array([self.fit.data.index(b)])
+
+    def _differences(
+        self, first: Indices, second: Indices, level: float, debias: bool
+    ) -> Estimate[Floats]:
+        variances = self._variances(self.kind, debias).between(first, second, sample=True)
+        estimate, mle = (
+            utilities[first] - utilities[second]
+            for utilities in (self._utilities(debias), self.fit.utilities)
+        )
+        return self._estimate(estimate, mle, variances, level, debias)
 
     def _refitted(self, leverage: Floats) -> Floats:
         """Adding h/2 wins to each side is the same correction to first order, and stays finite."""

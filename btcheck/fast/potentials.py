@@ -57,7 +57,7 @@ class Potentials:
             voltages += self._unchecked(residual, 1e-3 * goal**0.5)
             residual = currents - self.multiply(voltages)
             flow = tree.subtree_sums(residual[:-1])
-            if flow @ (flow / conductance) <= goal * (currents @ voltages):
+            if (flow * (flow / conductance)).sum() <= goal * (currents * voltages).sum():
                 return voltages
         raise SolveError(
             "the weights span too many orders of magnitude for so large a network; "

@@ -47,8 +47,11 @@ def pseudoinverse(resistance: Floats) -> Floats:
 
 
 def _start(n: int) -> Floats:
-    vector = np.random.default_rng(0).standard_normal(n)
-    return vector - vector.mean()
+    return _centred(np.random.default_rng(0).standard_normal(n))
+
+
+def _centred(vector: Floats) -> Floats:
+    return vector - float(vector.mean())
 
 
 def _by_descent(potentials: Potentials) -> float | None:
@@ -69,7 +72,7 @@ def _by_descent(potentials: Potentials) -> float | None:
             maxiter=_DESCENT_STEPS,
             largest=False,
         )
-    vector = vectors[:, 0] - vectors.mean()
+    vector = _centred(vectors[:, 0])
     gap = _rayleigh_quotient(potentials, vector)
     residual = np.linalg.norm(potentials.multiply(vector) / gap - vector)
     return gap if residual <= _RESIDUAL * np.linalg.norm(vector) else None
@@ -86,8 +89,7 @@ def _by_factor(potentials: Potentials) -> float | None:
         return None
 
     def invert(vector: Floats) -> Floats:
-        voltages = solve(degree.max() * (vector - vector.mean()))
-        return voltages - voltages.mean()
+        return _centred(solve(degree.max() * _centred(vector)))
 
     top, vector = _top_eigenpair(invert, len(degree))
     gap = _rayleigh_quotient(potentials, vector)
@@ -96,10 +98,10 @@ def _by_factor(potentials: Potentials) -> float | None:
 
 
 def _by_inverse(potentials: Potentials) -> float:
-    scale = potentials.graph.weight.max()
+    scale = float(potentials.graph.weight.max())
 
     def invert(vector: Floats) -> Floats:
-        return scale * potentials.solve(vector - vector.mean())  # type: ignore[no-any-return]
+        return scale * _centred(potentials.solve(_centred(vector)))
 
     return _rayleigh_quotient(potentials, _top_eigenpair(invert, potentials.graph.n_items)[1])
 

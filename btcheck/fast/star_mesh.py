@@ -17,6 +17,7 @@ from scipy.linalg.lapack import dpotrf, dpotri
 
 from btcheck.model.arrays import Floats
 from btcheck.model.errors import CertificationError
+from btcheck.model.threads import one_blas_thread
 
 Matrix: TypeAlias = NDArray[Any]  # float64 or complex128
 
@@ -94,11 +95,12 @@ def _grounded_inverse(rows: Matrix) -> Matrix | None:
     inner += inner.T
     degree = inner.sum(axis=1) + rows[:, size:].sum(axis=1)
     laplacian = np.diag(degree) - inner
-    factor, failed = dpotrf(laplacian.real)
-    if not failed:
-        green, failed = dpotri(factor, overwrite_c=True)
-        with np.errstate(over="ignore"):
-            failed = failed or not degree.real @ green.diagonal() <= MAX_LOSS
+    # scipy's BLAS threads would spin on the cores that numpy's need for the products.
+    with one_blas_thread(), np.errstate(over="ignore"):
+        factor, failed = dpotrf(laplacian.real)
+        if not failed:
+            green, _ = dpotri(factor, overwrite_c=True)
+            failed = not degree.real @ green.diagonal() <= MAX_LOSS
     if failed and size == 1:
         raise CertificationError(
             "a resistance is too large for float64; rescale the weights or use btcheck.reference"

@@ -168,8 +168,9 @@ def _ridge(audit: Audit) -> list[Section]:
 
 
 def _intervals(audit: Audit, found: Agreement) -> Section:
+    title = "Published intervals"
     if not found.intervals_checked:
-        return Section("Intervals", ["The table gives no intervals or standard errors to check."])
+        return Section(title, ["The table gives no intervals or standard errors to check."])
     kind = "sandwich" if found.ranking.intervals.kind == "sandwich" else "Fisher"
     line = (
         f"Narrower than {TOO_NARROW:.0%} of the {kind} interval: "
@@ -179,7 +180,7 @@ def _intervals(audit: Audit, found: Agreement) -> Section:
         (one.item, _size(audit, one.published_se), _size(audit, one.se))
         for one in found.narrow_intervals[:_ROWS]
     ]
-    return Section("Intervals", [line], ["item", "published se", "expected se"], rows, 2)
+    return Section(title, [line], ["item", "published se", "expected se"], rows, 2)
 
 
 def _key_pairs(found: Agreement) -> Section:

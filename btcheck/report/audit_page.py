@@ -89,10 +89,14 @@ def _graph_figure(fit: Fit, display: Display) -> tuple[bytes, str]:
         axes.spines["left"].set_visible(False)
 
     caption = (
-        f"{len(drawn):,} of {n:,} items (the most played) and {len(shown):,} of "
-        f"{len(pairs.first):,} compared pairs (those of highest leverage). Items that meet often "
-        f"lie at like heights. Orange pairs have a leverage of {NEAR_ONE} or more."
+        "A line joins items that met, and items that meet often lie at like heights. "
+        f"Orange lines, if any, have a leverage of {NEAR_ONE} or more."
     )
+    if len(shown) < len(pairs.first):
+        caption += (
+            f" Drawn: the {len(drawn):,} most played of {n:,} items, and of their pairs the "
+            f"{len(shown):,} with the highest leverage."
+        )
     return draw_png(draw, height=5), caption
 
 

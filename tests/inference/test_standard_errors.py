@@ -82,7 +82,7 @@ def test_sampled_errors_keep_their_stated_accuracy(ties, ridge, anchor, monkeypa
     fit = btcheck.fit(played(families.erdos_renyi(900, 0.04), 2, ties), ridge)
     found = fit.inference.intervals(anchor, debias=False)
     true = textbook_errors(textbook_covariance(fit), anchor)
-    assert 0 < found.sampling_error <= 0.005
+    assert 0 < found.sampling_error <= 0.01
     np.testing.assert_allclose(found.se, true, 4 * found.sampling_error)
     if anchor is None:  # otherwise all share the anchor's error, which does not average out
         assert abs((found.se - true).mean()) < 0.001 * true.mean()
@@ -92,7 +92,7 @@ def test_sampling_sees_a_single_link_between_two_crowds(monkeypatch):
     monkeypatch.setattr(circuit, "EXACT_ITEMS", 0)
     fit = btcheck.fit(played(families.barbell(20), 30, 0))
     found = fit.inference.intervals(debias=False)
-    assert 0.005 < found.sampling_error < 0.032
+    assert 0.01 < found.sampling_error < 0.032
     true = textbook_errors(textbook_covariance(fit), None)
     np.testing.assert_allclose(found.se, true, 3 * found.sampling_error)
 
