@@ -1,16 +1,13 @@
-"""Tables that are held in memory: sheets of a workbook and data frames."""
+"""Tables that are held in memory: sheets of a workbook and rows of JSON."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
-from typing import Any
 
 from btcheck.model.errors import InputError
 from btcheck.readers.cells import cell_text, first_few, folded, most_filled
 from btcheck.readers.tables import HEAD_ROWS, Row, Table
-
-_FRAME_CHUNK = 1 << 16  # rows turned into Python objects at a time
 
 
 @dataclass(frozen=True)
@@ -69,33 +66,3 @@ def workbook_tables(
             f"{name} is not a readable workbook ({error}); unpack it if it is an archive, "
             "or save it again as xlsx or CSV"
         ) from None
-
-
-@dataclass(frozen=True)
-class Frame(Table):
-    series: list[Any]
-
-    def rows(self, columns: Sequence[int]) -> Iterator[Row]:
-        for start in range(0, len(self.series[0]), _FRAME_CHUNK):
-            chunk = [_cells(self.series[k], start) for k in columns]
-            yield from enumerate(zip(*chunk, strict=True), start)
-
-
-def frame_table(frame: Any) -> Table:
-    """Rows are numbered from 0. A pandas index that is not a plain count becomes columns."""
-    if hasattr(frame, "iloc"):
-        counted = frame.index.names == [None] and frame.index.dtype.kind == "i"
-        square = len(frame) == len(frame.columns) and set(frame.index) == set(frame.columns)
-        if square or not counted:
-            frame = frame.reset_index(allow_duplicates=True)
-        series = [column for _, column in frame.items()]
-    else:
-        series = frame.get_columns()
-    return Frame("the data frame", [cell_text(column.name) for column in series], series)
-
-
-def _cells(series: Any, start: int) -> list[object]:
-    rows = slice(start, start + _FRAME_CHUNK)
-    if not hasattr(series, "iloc"):
-        return list(series[rows].to_list())
-    return list(series.iloc[rows].to_numpy(dtype=object, na_value=None).tolist())

@@ -4,6 +4,7 @@ import re
 import shlex
 from collections.abc import Callable, Iterable, Sequence
 from decimal import Decimal, InvalidOperation
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -17,6 +18,7 @@ from btcheck.readers.tally import Tally
 EXACT_SUMS = 2**49  # float64 adds multiples of 1/4 exactly below this
 NOT_PLAYED = ("", "na", "n/a", "nan", "x", "-", "--", "–", "—", ".", "*")  # in a matrix
 
+_PLAIN = re.compile(r"\d+\.?\d*")
 _EITHER_WAY = re.compile(r"[+-]?[1-9]\d{0,2}[.,]\d{3}")
 _FORMS = {
     mark: re.compile(
@@ -31,27 +33,27 @@ class NumberReader:
     """Reads the numbers of one table, whose clear cases settle what 1,234 means in it."""
 
     def __init__(self, table: Table, texts: Iterable[str], mark: str | None) -> None:
-        self.given = mark
-        readings = (
-            _readings(text)
-            for text in texts
-            if ("," in text or "." in text) and not _EITHER_WAY.fullmatch(text)
-        )
-        shown = {mark for reading in readings if len(reading) == 1 for mark in reading}
-        self.mark = mark or (shown.pop() if len(shown) == 1 else None)
+        self.texts, self.given = texts, mark
         self.points_may_group = table.points_may_group
 
     def __call__(self, text: str) -> Decimal | None:
         """None where the text is no number, or could be two."""
-        if text.isdecimal():
-            return Decimal(text)
         if self.given:
             return _read(text, self.given)
         if not _EITHER_WAY.fullmatch(text):
             return plain_number(text)
-        if self.mark:
-            return _read(text, self.mark)
+        if self._shown:
+            return _read(text, self._shown)
         return None if "," in text or self.points_may_group else Decimal(text)
+
+    @cached_property
+    def _shown(self) -> str | None:
+        """The decimal mark of the numbers that can be read only one way, if they agree."""
+        readings = {
+            tuple(_readings(text)) for text in self.texts if not _EITHER_WAY.fullmatch(text)
+        }
+        marks = [reading[0] for reading in readings if len(reading) == 1]
+        return marks[0] if len(marks) == 1 else None
 
     def why_not(self, text: str) -> str:
         if _EITHER_WAY.fullmatch(text):
@@ -70,6 +72,8 @@ def _readings(text: str) -> list[str]:
 
 
 def _read(text: str, mark: str) -> Decimal | None:
+    if mark == "." and _PLAIN.fullmatch(text):  # most numbers, at a tenth of the cost
+        return Decimal(text)
     text = folded(text).replace("−", "-")
     if not _FORMS[mark].fullmatch(text):
         return None

@@ -15,7 +15,8 @@ from typing import Any, TypeVar
 from btcheck.model.errors import InputError
 from btcheck.readers.cells import cell_text
 from btcheck.readers.delimited import delimited_tables
-from btcheck.readers.grids import frame_table, workbook_tables
+from btcheck.readers.frames import frame_table
+from btcheck.readers.grids import workbook_tables
 from btcheck.readers.json_records import json_tables
 from btcheck.readers.options import Options
 from btcheck.readers.tables import Table, Unreadable, Unrecognised
@@ -34,7 +35,8 @@ def open_table(
     if hasattr(source, "iloc") or hasattr(source, "get_columns"):
         if not hasattr(source, "columns"):
             raise InputError("expected a data frame, not one column; pass the whole frame")
-        yield _choose("the data frame", [[frame_table(source)]], recognise)
+        table = frame_table(source)
+        yield table, recognise(table)
         return
     if not isinstance(source, str | os.PathLike) and not hasattr(source, "read"):
         raise InputError(

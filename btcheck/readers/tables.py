@@ -1,9 +1,11 @@
 """What every format provides: a header, and rows that know where they stand."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterator, Sequence
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
+from operator import itemgetter
 from pathlib import Path
 from typing import ClassVar, TypeAlias
 
@@ -46,6 +48,10 @@ class Table(ABC):
     @abstractmethod
     def rows(self, columns: Sequence[int]) -> Iterator[Row]:
         """The number of each row below the header, and its cells in the given columns."""
+
+    def counted(self, columns: Sequence[int]) -> Mapping[Sequence[object], int]:
+        """How often each combination of cells occurs."""
+        return Counter(map(itemgetter(1), self.rows(columns)))
 
     def queries(self, columns: Sequence[int]) -> Iterator[Query]:
         """The ways in which duckdb could outrun `rows`, fastest first."""

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
@@ -97,7 +96,7 @@ def _count(table: Table, columns: list[int]) -> tuple[list[tuple[list[object], I
         with suppress(Unreadable):
             return count_distinct(query)
     try:
-        counts = Counter(map(itemgetter(1), table.rows(columns)))
+        counts = table.counted(columns)
     except TypeError:
         raise InputError(
             f"{table.name} holds lists where single values belong; flatten them"

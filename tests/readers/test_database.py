@@ -57,7 +57,7 @@ def test_the_connection_installs_nothing_and_reads_no_other_file(server, write):
 @pytest.mark.parametrize("kind", ["csv", "parquet"])
 def test_a_name_is_taken_literally(name, kind, tmp_path, monkeypatch):
     monkeypatch.setattr(tables, "LARGE_FILE", 0)
-    monkeypatch.setattr("btcheck.readers.tally.Counter", None)  # so duckdb must do the reading
+    monkeypatch.setattr("btcheck.readers.tables.Counter", None)  # so duckdb must do the reading
     folder = tmp_path / "[1]"
     (folder / "winner=x").mkdir(parents=True)
     for file, text in {name: ARENA, "games": ARENA + "x,y,tie\n"}.items():
@@ -71,7 +71,7 @@ def test_a_name_is_taken_literally(name, kind, tmp_path, monkeypatch):
 
 def test_labels_that_differ_in_every_eighth_byte_stay_apart(write, monkeypatch):
     monkeypatch.setattr(tables, "LARGE_FILE", 0)
-    monkeypatch.setattr("btcheck.readers.tally.Counter", None)
+    monkeypatch.setattr("btcheck.readers.tables.Counter", None)
     rows = (f"vendor1{x}-model-{y}8b-instruct,base\n" for x in range(10) for y in range(10))
     assert read(write("winner,loser\n" + "".join(rows))).n_items == 101
 

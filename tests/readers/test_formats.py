@@ -51,7 +51,7 @@ def test_every_spelling_gives_the_same_games(spelling, write, engine):
 @pytest.mark.parametrize("spelling", ["plain", "quotes", "plain title", "gzip", "json array"])
 def test_duckdb_counts_a_large_tidy_file(spelling, write, monkeypatch):
     monkeypatch.setattr(tables, "LARGE_FILE", 0)
-    monkeypatch.setattr("btcheck.readers.tally.Counter", None)  # what counts row by row
+    monkeypatch.setattr("btcheck.readers.tables.Counter", None)  # what counts row by row
     assert record(read(write(SPELLINGS[spelling]))) == SEASON
 
 
@@ -77,6 +77,15 @@ def test_frames_with_numbers_gaps_and_an_index():
     assert record(read(pandas.DataFrame([[0, 3], [1, 0]], ["x", "y"], ["x", "y"]))) == {
         ("x", "y"): (3, 1, 0)
     }
+
+
+def test_a_pandas_frame_with_categories_and_a_repeating_index():
+    pandas = pytest.importorskip("pandas")
+    frame = pandas.DataFrame(COLUMNS, index=[0, 0, 1, 1, 1]).astype("category")
+    assert record(read(frame)) == SEASON
+    assert record(read(frame.set_index("model_a"))) == SEASON
+    with pytest.raises(InputError, match="no games"):
+        read(frame[:0])
 
 
 def test_workbooks(tmp_path):
