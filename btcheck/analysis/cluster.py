@@ -19,7 +19,7 @@ def map_on_cluster(
     try:
         import distributed
     except ImportError:
-        raise InputError("a scheduler needs Dask: pip install 'btcheck[dask]'") from None
+        raise InputError("a scheduler needs Dask: pip install 'dask[distributed]'") from None
     dask: Any = distributed  # its client is not annotated
     try:
         client = dask.Client(address, set_as_default=False)

@@ -6,6 +6,7 @@ import numpy as np
 from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 
+from btcheck.fast.inference import game_information
 from btcheck.model.arrays import Floats
 from btcheck.model.errors import InputError
 from btcheck.model.graph import Graph
@@ -24,8 +25,8 @@ def require_connected(graph: Graph) -> None:
 
 def information(graph: Graph, utilities: Floats) -> Graph:
     """The network whose conductances are the Fisher information of each edge's games."""
-    odds = np.exp(-np.abs(utilities[graph.first] - utilities[graph.second]))
-    return replace(graph, weight=graph.weight * odds / (1 + odds) ** 2)
+    gaps = utilities[graph.first] - utilities[graph.second]
+    return replace(graph, weight=graph.weight * game_information(gaps))
 
 
 def degrees(graph: Graph) -> Floats:

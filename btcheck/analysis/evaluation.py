@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 from math import comb, nan, sqrt
-from statistics import NormalDist
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -14,6 +13,7 @@ from btcheck.analysis.checkpoints import Columns
 from btcheck.analysis.designs import require_connected
 from btcheck.analysis.runner import Rows, Runner, Seeds
 from btcheck.fast.fitting import Fit, fit
+from btcheck.fast.inference import normal_quantile
 from btcheck.model.arrays import Floats, Indices, Mask
 from btcheck.model.errors import InputError, LimitError, NoMLEError
 from btcheck.model.families import Seed, generator, numbered_pairs, whole
@@ -53,9 +53,7 @@ class Intervals:
     standard_errors: Floats
 
     def covered(self, level: float = 0.95) -> Mask:
-        if not 0 < level < 1:
-            raise InputError(f"the level must lie between 0 and 1, such as 0.95, not {level}")
-        return np.abs(self.errors) <= -NormalDist().inv_cdf((1 - level) / 2) * self.standard_errors
+        return np.abs(self.errors) <= normal_quantile(level) * self.standard_errors
 
     def coverage(self, pairs: Selection = _ALL, level: float = 0.95) -> Mean:
         covered = self.covered(level)[:, pairs]
