@@ -15,18 +15,19 @@ _INTRODUCTION = """\
 # Scorecard
 
 How ranking libraries fare in [the gate](gate.md), with its default tolerance and time-out. The
-invariance checks are run on `{swept}` only. This command writes the page, and needs every library
-below, R and jsonlite.
+invariance checks are run on `{swept}` only. This command writes the page. It needs every library
+below, R and jsonlite, and about 15 minutes of CPU time.
 
 <!-- needs: every library on this page -->
 ```sh
 btcheck gate --scorecard notes/scorecard.md
 ```
 
-Each method appears with its defaults, and as `-tuned` with the best settings found for it. It is
-judged against the objective that it documents, and is given only counts that it can take, so the
-number of checks differs between rows. Most of these libraries never promise to detect data with no
-MLE, and none promises to solve the hard suite. `btcheck gate ADAPTER` gives each failure in full.
+Each method appears with its defaults, and as `-tuned` with the best settings that we know of;
+others may do better. It is judged against the objective that it documents, and is given only counts
+that it can take, so the number of checks differs between rows. Most of these libraries never
+promise to detect data with no MLE, and none promises to solve the hard suite. `btcheck gate
+ADAPTER` gives each failure in full.
 
 Run on {machine}.
 Time-outs depend on the machine, and failures caused by rounding on its BLAS."""
