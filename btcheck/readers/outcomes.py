@@ -125,7 +125,7 @@ def _usual_words(
 ) -> dict[str, Meaning]:
     own_a, own_b = (_own_words(tally.table.header[side]) for side in sides)
     own_a, own_b = own_a - own_b, own_b - own_a
-    in_reverse = own_a & {"b", "right", "second", "2", "away"}
+    in_reverse = own_a & {"b", "right", "second", "2", "away", "black"}
     first, second = (B_WON, A_WON) if in_reverse else (A_WON, B_WON)
     words: dict[str, Meaning] = dict.fromkeys(tie_words(options), TIE)
     for one, other in map(str.split, _SIDE_WORDS.split(",")):
