@@ -3,7 +3,7 @@
 from typing import Any
 
 import numpy as np
-from flint import fmpz_mat
+from flint import fmpz, fmpz_mat
 
 from btcheck.reference.numbers import Number, Numbers
 
@@ -41,7 +41,7 @@ def top_eigenvalue(ctx: Any, matrix: Numbers, bits: int) -> Number:
     point = most_squarings + 32
     trace = ctx.fsum(matrix.diagonal())
     unit = ctx.ldexp(1 / trace, point)
-    power = original = [int(entry * unit) for entry in matrix.flat]
+    power = original = [fmpz(int(entry * unit)) for entry in matrix.flat]
     for _ in range(most_squarings):
         previous, square = power, (fmpz_mat(n, n, power) ** 2).entries()
         square_trace = sum(square[:: n + 1]) >> point

@@ -225,4 +225,4 @@ def _working_digits(n: int, conductances: list[Number], digits: int) -> int:
             f"working digits and this needs {needed:,.0f}; ask for fewer digits, or drop the "
             "weakest edges"
         )
-    return 10 * math.ceil(needed / 10)  # in steps, so that networks share their contexts
+    return 10 * math.ceil(float(needed) / 10)  # in steps, so that networks share their contexts

@@ -11,7 +11,6 @@ from btcheck.reference.objective import Edges
 
 _midpoints = np.frompyfunc(arb.mid, 1, 1)
 _radii = np.frompyfunc(arb.rad, 1, 1)
-_exponentials = np.frompyfunc(arb.exp, 1, 1)
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,7 +29,7 @@ def residual(edges: Edges, tree: Tree, utilities: Numbers, summing_bits: int) ->
     # Which end is called the underdog affects only the radii: both forms are the same score.
     underdog = np.where(first_leads, edges.second, edges.first)
     favourite = np.where(first_leads, edges.first, edges.second)
-    strengths = _exponentials(utilities)
+    strengths: Numbers = np.array([utility.exp() for utility in utilities], object)
     chance = strengths[underdog] / (strengths[underdog] + strengths[favourite])
     rest = chance * edges.weight
     conductance = rest * (1 - chance)
