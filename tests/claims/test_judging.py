@@ -6,11 +6,19 @@ import numpy as np
 import pytest
 import sympy
 
+import btcheck
 from btcheck import InputError
 from btcheck.claims import at_most, claim, equal
 from btcheck.claims.arithmetics import EXACT, FAST, REFERENCE, Verdict
 from btcheck.claims.cases import Level
-from btcheck.claims.catalogue import bipartite, networks, perturbation, subadditivity
+from btcheck.claims.catalogue import (
+    bipartite,
+    leverage,
+    networks,
+    perturbation,
+    subadditivity,
+    voltages,
+)
 from btcheck.claims.domains import GRAPHS, two_items
 from btcheck.claims.graphs import GraphCase, parse_edges
 from btcheck.claims.judging import Trial
@@ -135,6 +143,67 @@ def test_mistakes_in_a_claim_are_explained(mistake, message):
         judged(mistake)
 
 
+def test_a_hypothesis_met_with_equality_holds_in_floating_point():
+    assumes = {"light": lambda g: at_most(g.weight, 1)}
+    assert judged(lambda g: at_most(0, 1), PATH, FAST, assumes=assumes).verdict is Verdict.NUMERICAL
+
+
+def test_between_two_close_points():
+    assert FAST.between(1.0, 2.0) == 1.5
+    one, two = EXACT.number(1), EXACT.number(2)
+    assert EXACT.between(one, one) is one
+    assert EXACT.between(one, two).contains(one)
+    assert EXACT.between(one, two).contains(two)
+
+
+@pytest.mark.parametrize(
+    ("factor", "verdict"),
+    [
+        (1 + 5e-10, Verdict.PROVED),
+        (1 + 2e-9, Verdict.DISAGREES),
+        (1 - 2e-9, Verdict.DISAGREES),
+        (np.nan, Verdict.DISAGREES),
+        (None, Verdict.DISAGREES),
+    ],
+)
+def test_the_fast_arithmetic_is_held_to_the_exact_values(monkeypatch, factor, verdict):
+    monkeypatch.setattr(btcheck.Network, "spectral_gap", lambda self: (2 - 2**0.5) * factor)
+    assert Trial(PATH).judge(voltages.lemma_2).verdict is verdict
+    own = claim("c")(lambda g: at_most(g.gap, 1))  # a conjecture is not a test of btcheck
+    assert Trial(PATH).judge(own).verdict is Verdict.PROVED
+
+
+def test_one_wrong_relation_among_several_is_a_disagreement(monkeypatch):
+    monkeypatch.setattr(btcheck.Network, "vertex_leverage", lambda self: np.array([1, 2.002, 2, 1]))
+    outcome = Trial(PATH).judge(networks.leverage_formula)
+    assert outcome.verdict is Verdict.DISAGREES
+    assert outcome.disagreement == pytest.approx(1e-3)
+
+
+def test_sides_that_may_jump_must_still_hold_in_the_fast_arithmetic(monkeypatch):
+    sound = btcheck.Network.voltages
+    monkeypatch.setattr(btcheck.Network, "voltages", lambda *given: -sound(*given))
+    assert Trial(PATH).judge(leverage.kato).verdict is Verdict.DISAGREES
+
+
+def test_which_arithmetics_are_compared():
+    wide = GraphCase(parse_edges("0-1:1e-12 1-2"))
+    for case, checked, arithmetics in [
+        (PATH, networks.leverage_formula, ["exact", "reference", "fast"]),
+        (PATH, networks.kirchhoff, ["exact", "fast"]),
+        (wide, networks.leverage_formula, ["exact", "reference"]),
+        (wide, voltages.lemma_2, ["exact", "reference", "fast"]),
+    ]:
+        assert list(Trial(case).judge(checked).ratios) == arithmetics
+
+
+def test_a_crash_on_a_large_graph_is_a_disagreement(monkeypatch):
+    monkeypatch.setattr(btcheck.Network, "spectral_gap", lambda self: 1 / 0)
+    outcome = Trial(GraphCase(families.path(40))).judge(voltages.lemma_2)
+    assert outcome.verdict is Verdict.DISAGREES
+    assert "ZeroDivisionError" in outcome.detail
+
+
 a, x = sympy.Symbol("a", nonnegative=True), sympy.Symbol("x", real=True)
 
 
@@ -190,3 +259,8 @@ def test_domains_hold_what_they_promise():
     assert len(perturbation.ford.over.cases(Level.QUICK, 0)) == 2 + 13 + 199  # OEIS A003085
     assert len(perturbation.ford.over.cases(Level.FULL, 0)) == 3 + 54 + 3834  # OEIS A003027
     assert len(subadditivity.subadditivity.over.cases(Level.QUICK, 0)) == 584
+
+
+def test_only_a_claim_made_wholly_of_identities_is_one():
+    assert judged(lambda g: [equal(1, 1), equal(2, 2)]).is_identity
+    assert not judged(lambda g: [equal(1, 1), at_most(1, 2)]).is_identity

@@ -63,7 +63,8 @@ def test_larger_keeps_a_rational_exact():
     third = fmpq(1, 3)
     for a, b in [(third, arb(0, 0.25)), (arb(0, 0.25), third), (third, third), (0, third)]:
         assert larger(a, b) is third
-    assert isinstance(larger(arb(0.5, 0.25).union(0.25).lower(), fmpq(1)), fmpq)
+    zero, up_to_zero = fmpq(0), arb(0, 1) - arb(0, 1).rad()
+    assert larger(zero, up_to_zero) is larger(up_to_zero, zero) is zero
 
 
 def test_midpoint():

@@ -51,7 +51,7 @@ def two_hubs(leaves: int, games: int) -> Graph:
 
 
 _DESIGNS = fixed(
-    "exact: N from 1 to 8",
+    "exact: N ≤ 8",
     *(GraphCase(two_hubs(leaves, games)) for leaves in range(1, 9) for games in (1, 7)),
 )
 
@@ -69,7 +69,7 @@ def _samples(level: Level, seed: int) -> list[SampleCase]:
     ]
 
 
-_SAMPLES = Domain("balls: simulated games, N from 2 to 8", _samples)
+_SAMPLES = Domain("balls: games, N ≤ 8", _samples)
 
 
 def _spectrum_for_all_n(_: Any) -> Relation:

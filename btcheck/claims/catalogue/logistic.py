@@ -152,7 +152,7 @@ def weight_loss_any(_: Any, factor: Numbers = 1) -> Relations:
     yield at_most(diff(2 * SIZE - most, a), diff(least, a))
 
 
-_THRESHOLD = fixed("balls: either side of the threshold", Setting("the threshold", {}))
+_THRESHOLD = fixed("balls: two points", Setting("the threshold", {}))
 
 
 def _convex(_: Any) -> Relations:

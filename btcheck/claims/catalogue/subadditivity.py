@@ -53,9 +53,7 @@ def _norms(errors: Numbers) -> tuple[Numbers, Numbers]:
     return abs(errors - errors.sum(axis=0) // len(errors)).max(axis=0), np.ptp(errors, axis=0)
 
 
-_CONFIGURATIONS = Domain(
-    "exact: every error, on each configuration of 3 to 6 items", _configurations
-)
+_CONFIGURATIONS = Domain("exact: all errors, 3 to 6 items", _configurations)
 
 
 @claim(
