@@ -85,8 +85,10 @@ def delimited_tables(
     if not any(heads.values()):
         next(_records(name, path, ","), None)  # says what is wrong with the first line
     if header:
-        widest = max(heads, key=lambda mark: most_filled(row for _, row in heads[mark]))
-        yield Delimited(name, header, path, widest, 0, True, keep_spaces)
+        heads[" "] = _head(name, path, " ")  # only here, or any title could pass for a header
+        widths = {mark: most_filled(row for _, row in head) for mark, head in heads.items()}
+        closest = min(widths, key=lambda mark: (widths[mark] < 2, abs(widths[mark] - len(header))))
+        yield Delimited(name, header, path, closest, 0, True, keep_spaces)
         return
     for record in range(HEAD_ROWS):
         for delimiter, head in heads.items():

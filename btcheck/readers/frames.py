@@ -52,6 +52,7 @@ def _is_pandas(frame: Any) -> bool:
 
 def _rows(frame: Any) -> Iterator[tuple[Any, ...]]:
     if not _is_pandas(frame):
-        return iter(frame.iter_rows())
+        rows: Iterator[tuple[Any, ...]] = frame.iter_rows()
+        return rows
     columns = (frame[name].to_numpy(dtype=object, na_value=None).tolist() for name in frame.columns)
     return zip(*columns, strict=True)

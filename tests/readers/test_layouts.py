@@ -41,6 +41,7 @@ def season(header, a_won, b_won, tied):
         ("player1,player2,win1,win2,draws\np,q,2,1,0\nq,p,0,1,1\n", {}),
         ("winner,loser,draw,count\np,q,no,2\np,q,,1\nq,p,false,1\nq,p,yes,1\n", {}),
         ("winner,loser,result,kg\np,q,KO,3\nq,p,points,1\nq,p,draw,1\n", {"weight": "kg"}),
+        ("p q  3 1 1\n", {"header": "a,b,wins_a,wins_b,ties"}),
         ("p;q;3;1;1\n", {"header": "a,b,wins_a,wins_b,ties"}),
     ],
 )  # fmt: skip
