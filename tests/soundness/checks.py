@@ -6,12 +6,13 @@ from dataclasses import dataclass
 import numpy as np
 
 import btcheck
-from btcheck.fast.careful import TreeScore, careful_newton
+from btcheck.fast.careful import careful_newton
 from btcheck.fast.certificate import certify_point
 from btcheck.fast.foreign import certify_against
 from btcheck.fast.iterate import Point
 from btcheck.fast.likelihood import Likelihood
 from btcheck.fast.newton import Attempt, newton
+from btcheck.fast.tree_score import TreeScore
 from btcheck.fast.trees import strongest_tree
 from tests.soundness.adversary import case
 

@@ -4,7 +4,7 @@ import math
 
 import pytest
 
-from btcheck.fast import careful, certificate, likelihood
+from btcheck.fast import certificate, likelihood, tree_score
 from tests.soundness.adversary import SHAPES, WITHOUT_MLE, case
 from tests.soundness.checks import run, strongly_connected
 from tests.soundness.sweep import sweep
@@ -41,10 +41,10 @@ def _forgetting_rounding(self, point, evaluate=likelihood.Likelihood.evaluate):
 
 FAULTS = {
     "usual bound 1% short": (certificate, "error_bound", lambda nu: _bound(0.99 * nu)),
-    "careful bound 1% short": (careful, "error_bound", lambda nu: _bound(0.99 * nu)),
-    "bound linear in nu": (careful, "error_bound", lambda nu: 1.001 * nu + 1e-29),
+    "careful bound 1% short": (tree_score, "error_bound", lambda nu: _bound(0.99 * nu)),
+    "bound linear in nu": (tree_score, "error_bound", lambda nu: 1.001 * nu + 1e-29),
     "usual path ignores rounding": (likelihood.Likelihood, "evaluate", _forgetting_rounding),
-    "careful path ignores rounding": (careful, "ROUNDOFF", 0.0),
+    "careful path ignores rounding": (tree_score, "ROUNDOFF", 0.0),
 }
 
 
