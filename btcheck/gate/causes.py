@@ -45,7 +45,7 @@ def of_utilities(fit: Fit, scores: Floats, theirs: Floats) -> str | None:
             or _one_item(theirs - true, error)
             or _other_problem(fit, theirs, error)
             or _lost_digits(true, scores, theirs, error)
-            or _unfinished(fit, theirs)
+            or _unfinished(fit, theirs, error)
         )
 
 
@@ -131,10 +131,10 @@ def _lost_digits(true: Floats, scores: Floats, theirs: Floats, error: float) -> 
     return None
 
 
-def _unfinished(fit: Fit, theirs: Floats) -> str | None:
+def _unfinished(fit: Fit, theirs: Floats, error: float) -> str | None:
     arcs = fit.data.arcs
     loss = -arcs.wins @ log_expit(theirs[arcs.winner] - theirs[arcs.loser])
-    if loss < arcs.wins.sum() * math.log(2):
+    if loss < arcs.wins.sum() * math.log(2) and error < np.ptp(fit.utilities):
         return "stopped early: the scores fit better than equal ones, but are not at the optimum"
     return None
 

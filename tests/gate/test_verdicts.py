@@ -93,7 +93,7 @@ def test_core_catches_a_planted_fault(result, name, case, check, verdict, cause)
 @pytest.mark.parametrize("name", ["newton", "elo_with_sandwich", "strengths_with_fisher"])
 def test_a_careful_solver_passes_every_core_case(judge, name):
     run = judge(getattr(solvers, name))
-    assert run.passed
+    assert run.passed and not any(r.detail for r in run.results if r.verdict == "correct")
     ran = {r.case for r in run.results if r.verdict in ("correct", "rightly refused")}
     assert ran == {case.name for case in RANKING_CASES if case.suite == "core"}
     assert ("standard-errors" in {r.check for r in run.results}) == (name != "newton")
@@ -145,7 +145,9 @@ def test_a_ridge_is_judged_against_its_own_objective(judge):
     ],
 )
 def test_each_way_to_refuse_earns_credit(result, name):
-    assert result(getattr(solvers, name), "undefeated", "no-mle").verdict == "rightly refused"
+    found = result(getattr(solvers, name), "undefeated", "no-mle")
+    assert (found.verdict, found.cause, found.replay) == ("rightly refused", None, None)
+    assert "variants" not in found.detail
 
 
 @pytest.mark.parametrize(("scale", "lowest"), [("log", 0), ("strength", 1e-300)])
@@ -159,8 +161,13 @@ def test_a_bare_function_gets_only_whole_modest_counts(judge):
 
     def target(data):
         seen.append(data.win_matrix())
+        warnings.warn("sends the gate to look at every core case", stacklevel=1)
         return solvers.by_games(data)
 
+    def warned_and_wrong(data):
+        return 2 * target(data)
+
+    judge(warned_and_wrong, cases=("pair",))
     run = judge(target)
     assert run.passed
     assert not any((wins % 1).any() or wins.sum() > 50_000 for wins in seen)
@@ -194,7 +201,31 @@ def test_standard_errors_get_ten_times_the_tolerance(result, factor, verdict):
     assert result(target, "league-6", "standard-errors").verdict == verdict
 
 
-@pytest.mark.parametrize(("entry", "verdict"), [(1e-6, "correct"), (1e-3, SILENT)])
+def test_errors_that_are_too_wide_are_not_called_narrow(result):
+    @declare(standard_errors="fisher")
+    def target(data):
+        return (u := solvers.bare(data)), 3 * solvers.errors(data, u)
+
+    found = result(target, "league-6", "standard-errors")
+    assert (found.error, found.cause) == (pytest.approx(2), None)
+
+
+def test_errors_that_are_all_zero_can_be_right(result, project):
+    file = Path(project("f.csv", "a,b,wins_a,wins_b,ties\nash,elm,0,0,4\n"))
+    found = result(solvers.elo_with_sandwich, "f.csv", "standard-errors", files=(file,))
+    assert found.verdict == "correct"
+
+
+def test_a_right_network_answer_has_nothing_to_explain(result):
+    for target, check in (
+        (solvers.pseudo_inverse, "resistances"),
+        (solvers.dense_gap, "spectral-gap"),
+    ):
+        found = result(target, "random-weights", check)
+        assert (found.verdict, found.detail) == ("correct", "")
+
+
+@pytest.mark.parametrize(("entry", "verdict"), [(2e-5, "correct"), (3e-5, SILENT)])
 def test_a_true_zero_is_measured_against_the_largest_entry(result, entry, verdict):
     target = declare(computes="resistances")(lambda data: [[entry, 0.25], [0.25, 0]])
     assert result(target, "edge", "resistances").verdict == verdict
@@ -210,7 +241,8 @@ def test_misordered_pairs_are_counted(result):
 
 def test_two_answers_within_the_tolerance_count_as_invariant(result):
     found = result(shifted(0.9e-4), "league-6", "reversal")
-    assert found.verdict == "correct" and found.error == pytest.approx(1.8e-4)
+    assert (found.verdict, found.detail) == ("correct", "")
+    assert found.error == pytest.approx(1.8e-4)
 
 
 def test_a_steady_error_is_no_failure_of_invariance(result):
@@ -228,7 +260,8 @@ def test_invariance_fails_when_only_the_original_is_wrong_or_refused(result):
         return solvers.bare(data) * (math.nan if original(data) else 1)
 
     assert result(wrong, "league-20", "renumbering").verdict == SILENT
-    assert "refused the case as given" in result(refusing, "league-20", "renumbering").detail
+    found = result(refusing, "league-20", "renumbering")
+    assert found.verdict == REFUSED and "refused the case as given" in found.detail
 
 
 @pytest.mark.parametrize(
@@ -253,11 +286,11 @@ def test_a_variant_may_crash_or_lose_a_strength(result):
 
 def test_the_worst_variant_is_reported(result):
     def target(data):
-        return shifted({1: 0, 3: 0.5, 1000: 0.1}[data.n_games // 70])(data)
+        return shifted({1: 0, 3: 0.1, 1000: 0.5}[data.n_games // 70])(data)
 
     found = result(declare(huge=True)(target), "league-6", "count-scaling")
     assert found.error == pytest.approx(0.5)
-    assert "[counts times 3; 2 of 2 variants failed]" in found.detail
+    assert "[counts times 1000; 2 of 2 variants failed]" in found.detail
 
 
 def test_a_warning_for_the_wrong_variant_is_heeded(result):
@@ -333,7 +366,8 @@ def test_a_failure_says_where_the_error_is(result):
     assert "with no MLE" in detail("flat", "winless", "no-mle")
     assert "with no link" in detail("pseudo_inverse", "two-parts", "resistances")
     assert "'p4'" in detail("ridge_in_the_errors", "newcomer", "standard-errors")
-    assert "variants" not in detail("flat", "pair") + detail("flat", "ladder-8", "reversal")
+    assert "[" not in detail("flat", "pair")
+    assert detail("floors_the_first_item", "ladder-30", "reversal").endswith("[outcomes reversed]")
 
 
 def test_the_error_reported_is_an_upper_bound(result):
@@ -342,10 +376,10 @@ def test_the_error_reported_is_an_upper_bound(result):
     assert found.error >= btcheck.fit(data).error_bound > 0
 
 
-@pytest.mark.parametrize(("error", "digits"), [(0.0, 15), (1e-3, 3), (50.0, 0), (None, None)])
+@pytest.mark.parametrize(("error", "digits"), [(0.0, 15.0), (1e-3, 3.0), (50.0, 0.0), (None, None)])
 def test_digits_run_from_0_to_15(error, digits):
     found = Result(Verdict.CORRECT, error=error, case="", check="", suite="", n_items=2)
-    assert found.digits == digits
+    assert repr(found.digits) == repr(digits)
 
 
 @pytest.mark.parametrize(
@@ -381,3 +415,45 @@ def test_a_file_with_no_mle_is_not_swept_for_invariance(judge, project):
     file = Path(project("f.csv", "a,b,wins_a,wins_b\nash,elm,2,0\n"))
     run = judge(solvers.bare, suites=("files",), files=(file,))
     assert [(r.check, r.verdict) for r in run.results] == [("no-mle", "rightly refused")]
+
+
+@pytest.mark.parametrize(("tolerance", "truth"), [(1.0, 1e-6), (1e-6, 1e-8), (1e-10, 1e-11)])
+def test_the_truth_is_far_more_exact_than_the_tolerance(result, monkeypatch, tolerance, truth):
+    asked, fit = [], btcheck.fit
+
+    def recording(data, ridge, tolerance):
+        asked.append(tolerance)
+        return fit(data, ridge, tolerance=tolerance)
+
+    monkeypatch.setattr(btcheck, "fit", recording)
+    assert result(solvers.bare, "pair", tolerance=tolerance).verdict == "correct"
+    assert asked == [pytest.approx(truth, abs=0)]
+
+
+def test_no_variant_within_reach_is_no_pass(result, project):
+    file = Path(project("f.csv", "a,b,wins_a,wins_b\nash,elm,20000,10000\n"))
+    assert result(solvers.bare, "f.csv", "count-scaling", files=(file,)).verdict == "unsupported"
+
+
+def test_variants_refused_or_answered_can_be_ranked_together(result):
+    def target(data):
+        return solvers.bare(data) if data.n_games < 100 else [math.nan] * 6
+
+    found = result(declare(huge=True)(target), "league-6", "count-scaling")
+    assert found.verdict == REFUSED and "2 of 2 variants failed" in found.detail
+
+
+def test_a_reply_may_leave_out_its_warnings_and_give_its_own_time(result, monkeypatch):
+    def replying(**reply):
+        monkeypatch.setattr("btcheck.gate.worker._call", lambda *_: reply)
+        return result(None, "pair")
+
+    assert replying(utilities=[math.log(3), 0], seconds=7).seconds == 7
+    assert replying(utilities=[0, 0]).detail.endswith("not -1.0986123")
+    assert replying(malformed="returned dict").detail == "returned dict"
+
+
+def test_errors_are_not_checked_where_ours_would_be_sampled(monkeypatch):
+    monkeypatch.setattr("btcheck.gate.checks.EXACT_ITEMS", 5)
+    planned = plan(Settings(target="f"), Declaration(standard_errors="fisher"))
+    assert max(c.data.n_items for c, check in planned if check.name == "standard-errors") == 5
