@@ -63,12 +63,14 @@ def test_version(cli):
     assert cli("--version").out == f"btcheck {__version__}\n"
 
 
-def test_a_closed_pipe_ends_quietly():
+@pytest.mark.parametrize("unbuffered", ["", "1"])
+def test_a_closed_pipe_ends_quietly(unbuffered, monkeypatch):
+    monkeypatch.setenv("PYTHONUNBUFFERED", unbuffered)
     read_end, write_end = os.pipe()
     os.close(read_end)
     run = subprocess.run(FIT, stdout=write_end, stderr=subprocess.PIPE, text=True)
     os.close(write_end)
-    assert run.returncode != 0
+    assert run.returncode == 141
     assert "Error" not in run.stderr
 
 

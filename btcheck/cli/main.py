@@ -1,6 +1,8 @@
 """The `btcheck` command: its subcommands, and what every failure turns into."""
 
 import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
 from importlib import import_module
 from typing import Annotated
 
@@ -40,21 +42,31 @@ def _application(arguments: list[str]) -> typer.Typer:
     )
     app.callback()(_overview)
     for name in [name for name in COMMANDS if name in arguments[:1]] or COMMANDS:
-        app.command(name)(getattr(import_module(f"btcheck.cli.{name}"), name))
+        command = getattr(import_module(f"btcheck.cli.{name}"), name)
+        app.command(name)(_closed_pipe_exits()(command))
     return app
+
+
+@contextmanager
+def _closed_pipe_exits() -> Iterator[None]:
+    """Left to typer, a closed pipe would give status 1, which means that a check failed."""
+    try:
+        yield
+    except BrokenPipeError:
+        sys.stdout = None  # the reader has left; spare the interpreter a last failing flush
+        sys.exit(141)
 
 
 def main(arguments: list[str] | None = None) -> None:
     """Run a command. Always ends in SystemExit."""
     arguments = sys.argv[1:] if arguments is None else arguments
     try:
-        try:
-            _application(arguments)(arguments, prog_name="btcheck")
-        finally:
-            sys.stdout.flush()
-    except BrokenPipeError:
-        sys.stdout = None  # the reader has left; spare the interpreter a last failing flush
-        sys.exit(141)
+        with _closed_pipe_exits():
+            try:
+                _application(arguments)(arguments, prog_name="btcheck")
+            finally:
+                if sys.stdout:
+                    sys.stdout.flush()
     except (BtcheckError, OSError) as error:
         _fail(str(error))
     except MemoryError:

@@ -4,6 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from decimal import Decimal
 from fractions import Fraction
+from operator import eq
 from typing import Any
 
 import numpy as np
@@ -31,27 +32,31 @@ def checked_counts(column: Column, describe: Callable[[int], str]) -> Counts:
     else:
         entries = column.tolist() if isinstance(column, np.ndarray) else list(column)
         parsed = [_parse(entry, row, describe) for row, entry in enumerate(entries)]
-        exact = np.array([number for number, _ in parsed], dtype=object)
+        exact = np.fromiter((number for number, _ in parsed), object, len(parsed))
         rounded = np.array([nearest for _, nearest in parsed], dtype=np.float64)
     for row in np.flatnonzero(~((rounded >= 0) & (rounded < np.inf)))[:1]:
         raise InputError(
             f"{describe(row)} is {exact[row]}, but a count must be finite and not negative; "
             "correct it or drop the row"
         )
-    outside = (rounded > LARGEST_COUNT) | ((rounded < SMALLEST_COUNT) & (exact != 0))
+    outside = rounded < SMALLEST_COUNT
+    outside[outside] = exact[outside] != 0
+    outside |= rounded > LARGEST_COUNT
     for row in np.flatnonzero(outside)[:1]:
         raise LimitError(
             f"{describe(row)} is {exact[row]}, but a count must be 0 or lie between "
             f"{SMALLEST_COUNT} and {LARGEST_COUNT}; rescale the counts"
         )
-    return Counts(rounded, rounded if exact is rounded or (exact == rounded).all() else exact)
+    lossless = exact is rounded or all(map(eq, exact, rounded.tolist()))
+    return Counts(rounded, rounded if lossless else exact)
 
 
 def _parse(entry: Any, row: int, describe: Callable[[int], str]) -> tuple[Any, float]:
     try:
         if isinstance(entry, str):
-            entry = Fraction(entry) if "/" in entry else Decimal(entry)
-        elif isinstance(entry, np.longdouble):
+            number = Fraction(entry) if "/" in entry else Decimal(entry)
+            return number, float(number)
+        if isinstance(entry, np.longdouble):
             entry = Fraction(*entry.as_integer_ratio())
         elif isinstance(entry, np.generic):
             entry = entry.item()
