@@ -48,17 +48,19 @@ class Truth:
         return Outcome(check, f"the error is {float(error)!r}, outside [{lower!r}, {upper!r}]")
 
 
-def run(seed, scale=1):
+def run(seed, scale=1, fits_only=False):
     """The outcomes for one case. An exception, a refusal included, is a failure."""
     drawn, rng = case(seed, scale), np.random.default_rng(seed)
     data, ridge = drawn.data, drawn.ridge
     if ridge or strongly_connected(data.win_matrix()):
         truth = Truth(data, ridge)
-        groups = [fits, foreign_answers, perturbed_points, converged_points]
+        groups = (
+            [fits] if fits_only else [fits, foreign_answers, perturbed_points, converged_points]
+        )
         calls = [(group, (data, ridge, truth, rng)) for group in groups]
     else:
         calls = [(refusals, (data, rng))]
-    if rng.random() < 0.25:
+    if not fits_only and rng.random() < 0.25:
         calls.append((batches, (data, rng)))
     outcomes = []
     for group, arguments in calls:

@@ -12,10 +12,12 @@ from tests.soundness.adversary import case
 from tests.soundness.checks import run
 
 
-def sweep(seeds, scale, jobs):
+def sweep(seeds, scale, jobs, fits_only=False):
     """Prints each failure when it is found, then a table. Returns the number of failed cases."""
     tried, tightness, failed = defaultdict(int), defaultdict(list), set()
-    results = Parallel(jobs, return_as="generator")(delayed(run)(seed, scale) for seed in seeds)
+    results = Parallel(jobs, return_as="generator")(
+        delayed(run)(seed, scale, fits_only) for seed in seeds
+    )
     for seed, outcomes in zip(seeds, results, strict=True):
         for outcome in outcomes:
             tried[outcome.check] += 1
@@ -38,12 +40,13 @@ def main():
     parser.add_argument("--seed", type=int, default=0, help="of the first case")
     parser.add_argument("--scale", type=int, default=1, help="multiplies the number of items")
     parser.add_argument("--jobs", type=int, default=1, help="processes")
+    parser.add_argument("--fits-only", action="store_true", help="takes half the time")
     options = parser.parse_args()
     if min(options.cases, options.scale) < 1 or options.seed < 0:
         parser.error("--cases and --scale must be at least 1, and --seed at least 0")
     began = time.perf_counter()
     seeds = range(options.seed, options.seed + options.cases)
-    failed = sweep(seeds, options.scale, options.jobs)
+    failed = sweep(seeds, options.scale, options.jobs, options.fits_only)
     print(f"{failed} of {options.cases} cases failed, in {time.perf_counter() - began:.0f} s")
     return 1 if failed else 0
 
