@@ -19,6 +19,7 @@ from btcheck.model.scales import Scale
 from btcheck.readers.plain import Scores
 
 TOO_NARROW = 0.75  # a 95% interval of this relative width covers 86%
+_FINE_ROUNDING = 0.1
 _EXAMPLES = 10
 
 
@@ -74,6 +75,12 @@ class Agreement:
     key_pairs: list[KeyPair]
     next_games: list[NextGames]
 
+    @property
+    def too_coarse(self) -> bool:
+        """Rounded so far that a table of equal scores would pass."""
+        spread = float(np.ptp(self.ranking.fit.utilities[self.positions]))
+        return self.allowance > max(spread, _FINE_ROUNDING)
+
 
 @dataclass(frozen=True, eq=False)
 class Audit:
@@ -97,7 +104,7 @@ class Audit:
         if found.beyond_rounding.lower > self.tolerance:
             return Verdict.FAIL
         settled = found.beyond_rounding.upper <= self.tolerance and not self.without_games
-        return Verdict.PASS if settled else Verdict.UNDECIDED
+        return Verdict.PASS if settled and not found.too_coarse else Verdict.UNDECIDED
 
 
 def audit(
@@ -174,8 +181,9 @@ def _common(table: Scores, data: Comparisons) -> tuple[Indices, Indices]:
 
 def _likeliest_scale(table: Scores, ranking: Ranking | None) -> Scale:
     scores = np.array(table.scores, dtype=np.float64)
+    usual = Scale.ELO if np.median(scores) > 100 else Scale.LOG
     if ranking is None:
-        return Scale.ELO if np.median(scores) > 100 else Scale.LOG
+        return usual
     rows, positions = _common(table, ranking.fit.data)
 
     def distance(scale: Scale) -> float:
@@ -185,7 +193,11 @@ def _likeliest_scale(table: Scores, ranking: Ranking | None) -> Scale:
             negative = scale is Scale.STRENGTH and (scores < 0).any()
             return np.inf if negative or len(finite) < 2 else float(finite.std())
 
-    return min(Scale, key=distance)
+    # Any table is nearly flat on some scale, so the nearest must do better than a flat one.
+    # It must do far better for Elo ratings, whose logarithms look like shrunken utilities.
+    flat = ranking.fit.utilities[positions].std()
+    nearest = min(Scale, key=distance)
+    return nearest if distance(nearest) < (0.2 if usual is Scale.ELO else 0.9) * flat else usual
 
 
 def _allowance(scores: Published, rows: Indices) -> float:

@@ -131,7 +131,7 @@ class Circuit:
         """The resistances between chosen items, at a solve for each in a large graph."""
         n = self.items.n_items
         if n <= EXACT_ITEMS:
-            return self.matrix[np.ix_(chosen, chosen)]
+            return self.matrix.take(chosen, 0).take(chosen, 1)
         ground, *others = chosen.tolist()
         green = np.zeros((len(chosen), len(chosen)))
         for row, item in enumerate(others, 1):

@@ -22,6 +22,7 @@ from btcheck.fast.potentials import Potentials
 from btcheck.model.arrays import Floats, Indices
 
 MAX_SAMPLES = 512
+_BATCH = 8
 _SOLVE_ERROR = 1e-6  # in the energy of one of the field's n modes
 
 
@@ -93,7 +94,7 @@ class Sketch:
                 field = self._field(self._noise, random)
                 average = contrast(self._adjacency @ field / self._degree)
             squares += average**2
-            if count % effort.least == 0:
+            if count >= effort.least and count % _BATCH == 0:
                 values = local + (squares + cross) / count
                 deviation = np.sqrt(2 * squares**2 / count + cross_variance) / count
                 error = float((deviation / np.maximum(2 * values, 1e-300)).max(initial=0))

@@ -64,6 +64,8 @@ def conclusion(audit: Audit) -> str:
         faults.append(f"the scores {verb} the {_optimum(audit)}")
     if found is not None and found.narrow_intervals:
         faults.append(f"too narrow: {counted(len(found.narrow_intervals), 'interval')}")
+    if found is not None and found.too_coarse:
+        faults.append("the scores have too few digits to check (if they are exact, --rounding 0)")
     if audit.without_games:
         faults.append(f"no games were found for {counted(len(audit.without_games), 'item')}")
     return "; ".join(faults) + "."
@@ -129,7 +131,7 @@ def _distance(audit: Audit, found: Agreement) -> Section:
         + (
             f"{lower} {unit}, to these digits." if lower == upper else f"{lower} to {upper} {unit}."
         ),
-        f"Rounding can add up to {_size(audit, found.allowance)}. Beyond rounding the error is "
+        f"Rounding can add up to {_size(audit, found.allowance)} {unit}. Beyond it the error is "
         f"{_size(audit, found.beyond_rounding.lower)}, and the tolerance "
         f"{_size(audit, audit.tolerance)}.",
     ]

@@ -93,6 +93,18 @@ def test_a_short_number_earns_no_extra_allowance(audit, fit):
     assert audit(["0", *scores[1:]]).json["beyond_rounding"]["lower"] == pytest.approx(0.2, 1e-4)
 
 
+def test_a_flat_table_does_not_hide_in_its_rounding(audit, tmp_path):
+    games = write(tmp_path / "close.csv", ["a", "b", "wins_a", "wins_b"], [["x", "y", 60, 40]])
+    assert audit([1000, 1000], games=games, items="xy").json["verdict"] == "fail"
+    assert audit([0, 0], games=games, items="xy").json["verdict"] == "undecided"
+
+
+@pytest.mark.parametrize("factor", [-1, 3])
+def test_a_wrong_table_is_not_read_on_the_scale_that_flattens_it(audit, fit, factor):
+    assert audit(factor * fit.utilities).json["scale"] == "log"
+    assert audit(1000 + ELO * factor * fit.utilities).json["scale"] == "elo"
+
+
 def test_strengths_printed_as_zero(audit, fit):
     scores = printed(np.exp(fit.utilities) / np.exp(fit.utilities).sum() / 2, ".2f")
     assert "0.00" in scores
