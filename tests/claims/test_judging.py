@@ -183,7 +183,22 @@ def test_one_wrong_relation_among_several_is_a_disagreement(monkeypatch):
 def test_sides_that_may_jump_must_still_hold_in_the_fast_arithmetic(monkeypatch):
     sound = btcheck.Network.voltages
     monkeypatch.setattr(btcheck.Network, "voltages", lambda *given: -sound(*given))
-    assert Trial(PATH).judge(leverage.kato).verdict is Verdict.DISAGREES
+
+    def with_a_true_relation(g):
+        return [at_most(0, 1), leverage.kato(g)]
+
+    with_a_true_relation.__module__ = leverage.__name__  # as if it were in the catalogue
+    assert Trial(PATH).judge(claim("c")(with_a_true_relation)).verdict is Verdict.DISAGREES
+
+
+def test_a_false_claim_is_not_blamed_on_the_fast_arithmetic():
+    (variant,) = networks.kirchhoff.wrong_variants()
+    assert Trial(PATH).judge(variant).verdict is Verdict.REFUTED
+
+
+def test_an_undecided_case_says_why():
+    assert "highest precision" in judged(lambda g: at_most(g.log(2), g.log(2))).detail
+    assert "fast arithmetic" in judged(lambda g: at_most(0, np.nan), arithmetic=FAST).detail
 
 
 def test_which_arithmetics_are_compared():
