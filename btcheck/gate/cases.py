@@ -101,7 +101,10 @@ def file_case(path: Path) -> Case:
 
 
 def _read(path: Path) -> Comparisons:
-    data = btcheck.read(path)
-    if data.n_items < 2:
-        raise InputError(f"{path} has no games between two items; add some or leave it out")
-    return data
+    try:
+        return btcheck.read(path)
+    except InputError as error:
+        raise InputError(
+            f"cannot use {path} as a case: {error}\nThe gate takes no reading options; "
+            "a CSV file with the columns a,b,wins_a,wins_b needs none."
+        ) from None

@@ -9,7 +9,7 @@ from typing import Any
 
 from btcheck.gate.adapters import ADAPTERS
 from btcheck.gate.baseline import Baseline, Entry, entry_for, read_baseline, standing
-from btcheck.gate.cases import Case
+from btcheck.gate.cases import FILES, Case
 from btcheck.gate.checks import CHECKS, Check, all_cases, plan
 from btcheck.gate.declaration import Declaration, require_choice
 from btcheck.gate.judging import Judge
@@ -94,7 +94,7 @@ class Gate:
         check = CHECKS[result.check]
 
         def fails(data: Comparisons) -> bool:
-            smaller = Case(EXAMPLE_FILE, "files", lambda: data, swept=True)
+            smaller = Case(EXAMPLE_FILE, FILES, lambda: data, swept=True)
             try:
                 return (
                     check.applies(smaller, self.declaration)

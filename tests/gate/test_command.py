@@ -15,6 +15,11 @@ from tests.gate import solvers
 NAMES = ["<script>", "=1+1", "[red]", "$x^$", "a'; drop"]
 
 
+@pytest.fixture(autouse=True)
+def shrink_to_the_end(monkeypatch):
+    monkeypatch.setattr("btcheck.gate.runner._SHRINK_SECONDS", 1e6)
+
+
 def replay(cli, command):
     return json.loads(cli(*shlex.split(command)[1:], "--json").out)["results"]
 
