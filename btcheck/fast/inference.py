@@ -67,7 +67,7 @@ class Inference:
     """
 
     def __init__(self, fit: Fit) -> None:
-        self.fit = fit
+        self.fit = replace(fit)  # the original caches us; a cycle would keep dense matrices alive
         self.kind: Kind = "sandwich" if fit.data.n_ties else "fisher"
         self._pairs = fit.data.pairs
         weight = self._information(fit.utilities)

@@ -1,4 +1,5 @@
 import math
+import weakref
 
 import numpy as np
 import pytest
@@ -81,3 +82,11 @@ def test_only_the_debiased_interval_covers_the_hub_pair(name, plain_at_most):
     (plain, default), _ = coverage.coverage(coverage.DESIGNS[name](), 80)
     assert plain <= plain_at_most
     assert default >= 0.86  # a true 0.95 falls below this in one seed of 1,600
+
+
+def test_dropping_a_fit_frees_its_matrices_at_once():
+    fit = hubs_as_expected(3, 9)
+    fit.difference(0, 1)
+    circuit = weakref.ref(fit.inference.circuit)
+    del fit
+    assert circuit() is None
