@@ -1,0 +1,187 @@
+"""The certificates against notes/certificate.md, written out here term by term.
+
+Real rounding seldom comes near its worst case, so a sweep cannot see a dropped allowance. These
+tests enlarge the roundoff until every allowance shows in the bound.
+"""
+
+import math
+from collections import defaultdict
+from fractions import Fraction
+
+import numpy as np
+import pytest
+
+import btcheck
+from btcheck import Comparisons
+from btcheck.fast import certificate, foreign, iterate, likelihood, rounding, tree_score
+from btcheck.fast.iterate import Point
+from btcheck.fast.trees import Tree
+
+EPS = 2.0**-20
+COUNT_ERROR = 9 * 2.0**-53
+# A triangle with a tail, closed by a faint upset.
+ROWS = [(0, 1, "3.1", 2), (1, 2, 4, 1), (0, 2, 2, 1), (2, 3, 900, 1), (3, 0, "0.001", 0)]
+
+
+@pytest.fixture(autouse=True)
+def coarse_arithmetic(monkeypatch):
+    for module in certificate, foreign, iterate, likelihood, tree_score:
+        monkeypatch.setattr(module, "ROUNDOFF", EPS)
+    for module in likelihood, tree_score:
+        monkeypatch.setattr(module, "EXP_ERROR", rounding.EXP_ERROR / 2.0**-53 * EPS)
+    with np.errstate(divide="ignore"):  # as in `fit`
+        yield
+
+
+def sigma(x):
+    return 1 / (1 + math.exp(-x))
+
+
+def power_above(total):
+    return 4 * 2.0 ** (math.floor(math.log2(total)) + 1)
+
+
+def finished(nu):
+    return nu * 1.00001 / (1 - nu * 1.00001)
+
+
+def ancestry(parent, vertex):
+    return [] if vertex == len(parent) else [vertex, *ancestry(parent, parent[vertex])]
+
+
+def near_optimum(ridge, shift=0.0):
+    data = Comparisons.from_counts(*zip(*ROWS, strict=True))
+    optimum = np.array(btcheck.reference.fit(data, 15, ridge).utilities, float)
+    return data, Point(optimum + shift + [1e-4, 0, -2e-4, 3e-4], np.zeros(4))
+
+
+@pytest.mark.parametrize(
+    ("ridge", "shift", "parent"),
+    [
+        (0.0, 0, [1, 4, 1, 2]),
+        (0.0, -200, [4, 0, 1, 2]),
+        (0.5, 0, [4, 4, 4, 4]),
+        (0.5, 0, [4, 0, 4, 2]),
+        (0.01, 0, [1, 4, 1, 2]),
+    ],
+)
+def test_the_usual_bound_is_the_documented_sum(ridge, shift, parent):
+    data, point = near_optimum(ridge, shift)
+    u, n, wins = point.high, 4, data.win_matrix()
+    gap = u[:, None] - u
+    flow = wins * np.vectorize(sigma)(-gap)
+    conductance = flow * np.vectorize(sigma)(gap)
+    score = flow.sum(axis=1) - flow.sum(axis=0) - ridge * u
+    reach = max(abs(u))
+    if reach <= 150:
+        odds_error = (17 + 2 * reach) * EPS
+    else:
+        odds_error = (8 + 2 * abs(gap[wins > 0]).max()) * EPS + 5 * EPS**2 * reach
+    flow_error = (odds_error + 5 * EPS + COUNT_ERROR) * flow
+
+    both_ways = conductance + conductance.T
+    length = {v: 1 / both_ways[v, p] for v, p in enumerate(parent) if p < n}
+    ground = {v: 1 / ridge for v, p in enumerate(parent) if p == n and ridge}
+    counted = length | ground if len(ground) > 1 else length
+    resistance = 2 * max(sum(counted.get(a, 0) for a in ancestry(parent, v)) for v in range(n))
+    length |= ground
+    carried = {a: sum(score[v] for v in range(n) if a in ancestry(parent, v)) for a in length}
+    grid = power_above(max(wins.sum(axis=0).max(), wins.sum(axis=1).max()))
+    summing = (n + 1) * EPS * 2 * np.count_nonzero(wins) * EPS * grid
+    summing += (2 + n) * EPS * abs(score).sum()
+    sound = conductance >= 1e-3 / resistance
+    assert (wins[~sound] > 0).any()
+    nu = resistance * flow_error[~sound].sum() + math.sqrt(resistance) * (
+        math.sqrt(sum(carried[a] ** 2 * length[a] for a in length))
+        + summing * math.sqrt(sum(length.values()))
+        + math.sqrt((flow_error[sound] ** 2 / conductance[sound]).sum())
+        + 2 * EPS * math.sqrt(ridge * u @ u)
+    )
+
+    terms = likelihood.Likelihood(data, ridge)
+    terms.evaluate(point)
+    bound, _ = certificate.certify_point(terms, Tree(np.array(parent)))
+    assert bound == pytest.approx(finished(nu), rel=1e-9, abs=0)
+
+
+@pytest.mark.parametrize("ridge", [0.0, 0.01, 2.0])
+def test_the_careful_bound_is_the_documented_sum(ridge):
+    data, point = near_optimum(ridge)
+    residual = tree_score.TreeScore(data, ridge).at(point)
+    u, parent = [*point.high, 0.0], residual.basis.tree.parent.tolist()
+    edges = {}  # conductance, exact count, tail and the tail's relative error
+    for i, j, won, lost in ROWS:
+        won, lost, x = float(won), float(lost), u[i] - u[j]
+        tail = math.copysign((won + lost) * sigma(-abs(x)), x)
+        relative = (8 + 2 * abs(x) + 1 + 1 + 7) * EPS + COUNT_ERROR
+        edges[i, j] = abs(tail) * sigma(abs(x)), -lost if x >= 0 else won, tail, relative
+    if ridge:
+        edges |= {(v, 4): (ridge, 0, -ridge * u[v], 2 * EPS) for v in range(4)}
+
+    nu = 0
+    for child, above in enumerate(parent):
+        own = (edges.get((child, above)) or edges[above, child])[0]
+        inside = defaultdict(int, {v: child in ancestry(parent, v) for v in range(len(parent))})
+        counts, tails = 0, []
+        for (i, j), (conductance, count, tail, relative) in edges.items():
+            if sign := inside[i] - inside[j]:
+                counts += sign * count / own
+                tails.append(sign * tail / own)
+                gap_error = 2 * EPS * abs(u[i] - u[j]) + 5 * EPS**2 * max(map(abs, u))
+                nu += (abs(tail) * relative + conductance * gap_error) / own
+        nu += abs(counts + sum(tails)) + 2 * EPS * abs(counts) + EPS * abs(sum(tails))
+        nu += len(tails) ** 2 * EPS**2 * power_above(sum(map(abs, tails)))
+    assert residual.bound == pytest.approx(finished(nu), rel=1e-9, abs=0)
+
+
+def test_centring_allows_for_the_low_parts_and_its_own_rounding():
+    result, error = iterate.centred(np.array([-10.0, -2.0]))
+    assert result.tolist() == [-4, 4]
+    assert 1 < error / (2 * EPS * (10 + 4)) < 1.001
+
+
+def test_fits_add_the_error_of_centring():
+    data = Comparisons.from_counts([0], [1], [3], [1])
+    least = 2 * EPS * math.log(3)
+    assert btcheck.fit(data, tolerance=0.1).error_bound > least
+    with pytest.raises(btcheck.CertificationError):
+        btcheck.fit(data, tolerance=least)
+
+
+def test_certify_widens_by_the_fits_bound_and_by_rounding():
+    ours = btcheck.Fit(Comparisons.from_pairs([0], [1]), np.array([1.0, -1.0]), 0.25, 0.0, None)
+    found = foreign.certify_against(ours, [-7, -12])
+    margin = (0.25 + 8 * EPS * (11 + 12)) * (1 + 8 * EPS)
+    assert (found.lower, found.upper) == pytest.approx((3 - margin, 3 + margin), rel=1e-14)
+    assert foreign.certify_against(ours, [1, -1]).lower == 0
+
+
+def test_a_move_keeps_what_one_float_cannot():
+    high, step = np.array([1e16, 1e-3, 3.0]), np.array([0.75, 1e16, -0.1])
+    once = Point.at(high).moved(step)
+    for start, move, upper, lower in zip(high, step, once.high, once.low, strict=True):
+        assert Fraction(upper) + Fraction(lower) == Fraction(start) + Fraction(move)
+    assert once.moved(step).high[0] == 1e16 + 2
+
+
+@pytest.mark.parametrize("nu", [1.0, 2.0, math.inf, math.nan])
+def test_nothing_is_proved_from_a_large_nu(nu):
+    assert rounding.error_bound(nu) == math.inf
+
+
+def test_underflow_is_allowed_for():
+    assert rounding.error_bound(0.0) == 1e-29
+
+
+@pytest.mark.parametrize(
+    ("shift", "light", "heavy", "proves"),
+    [(0, 1, 1, True), (2e8, 1, 1, False), (0, 1e-61, 1e-61, False), (0, 1e-2, 1e99, False)],
+)
+def test_nothing_is_proved_outside_the_analysed_range(shift, light, heavy, proves, monkeypatch):
+    monkeypatch.setattr(certificate, "error_bound", lambda nu: 0.0)
+    monkeypatch.setattr(tree_score, "error_bound", lambda nu: 0.0)
+    data = Comparisons.from_counts([0, 1], [1, 2], [light, heavy], [light, heavy])
+    terms, point = likelihood.Likelihood(data, 0.0), Point.at(np.full(3, float(shift)))
+    terms.evaluate(point)
+    assert (certificate.certify_point(terms, Tree(np.array([1, 2, 3])))[0] == 0) == proves
+    assert (tree_score.TreeScore(data, 0.0).at(point).bound == 0) == (not shift)
