@@ -36,7 +36,7 @@ def _configurations(level: Level, seed: int) -> list[Setting]:
     return cases
 
 
-def _sizes(sets: list[list[int]], anchors: tuple[int, int]) -> Numbers:
+def _sizes(sets: list[list[int]], anchors: tuple[int, ...]) -> Numbers:
     """The distinct rows (D, Δ, D₁ + D₂ + D₃, Δ₁ + Δ₂ + Δ₃) over the extreme errors, transposed."""
     rows = []
     for wrong in range(3):
