@@ -16,16 +16,17 @@ from btcheck import Comparisons
 from btcheck.fast import certificate, foreign, iterate, likelihood, rounding, tree_score
 from btcheck.fast.iterate import Point
 from btcheck.fast.trees import Tree
+from btcheck.model import tally
 
 EPS = 2.0**-20
-COUNT_ERROR = 9 * 2.0**-53
+COUNT_ERROR = 9 * EPS
 # A triangle with a tail, closed by a faint upset.
 ROWS = [(0, 1, "3.1", 2), (1, 2, 4, 1), (0, 2, 2, 1), (2, 3, 900, 1), (3, 0, "0.001", 0)]
 
 
 @pytest.fixture(autouse=True)
 def coarse_arithmetic(monkeypatch):
-    for module in certificate, foreign, iterate, likelihood, tree_score:
+    for module in certificate, foreign, iterate, likelihood, tally, tree_score:
         monkeypatch.setattr(module, "ROUNDOFF", EPS)
     for module in likelihood, tree_score:
         monkeypatch.setattr(module, "EXP_ERROR", rounding.EXP_ERROR / 2.0**-53 * EPS)
@@ -49,8 +50,9 @@ def ancestry(parent, vertex):
     return [] if vertex == len(parent) else [vertex, *ancestry(parent, parent[vertex])]
 
 
-def near_optimum(ridge, shift=0.0):
-    data = Comparisons.from_counts(*zip(*ROWS, strict=True))
+def near_optimum(ridge, shift=0.0, reverse=False):
+    a, b, *wins = zip(*ROWS, strict=True)
+    data = Comparisons.from_counts(*((b, a) if reverse else (a, b)), *wins)
     optimum = np.array(btcheck.reference.fit(data, 15, ridge).utilities, float)
     return data, Point(optimum + shift + [1e-4, 0, -2e-4, 3e-4], np.zeros(4))
 
@@ -65,8 +67,9 @@ def near_optimum(ridge, shift=0.0):
         (0.01, 0, [1, 4, 1, 2]),
     ],
 )
-def test_the_usual_bound_is_the_documented_sum(ridge, shift, parent):
-    data, point = near_optimum(ridge, shift)
+@pytest.mark.parametrize("reverse", [False, True])
+def test_the_usual_bound_is_the_documented_sum(ridge, shift, parent, reverse):
+    data, point = near_optimum(ridge, shift, reverse)
     u, n, wins = point.high, 4, data.win_matrix()
     gap = u[:, None] - u
     flow = wins * np.vectorize(sigma)(-gap)
@@ -135,9 +138,9 @@ def test_the_careful_bound_is_the_documented_sum(ridge):
 
 
 def test_centring_allows_for_the_low_parts_and_its_own_rounding():
-    result, error = iterate.centred(np.array([-10.0, -2.0]))
-    assert result.tolist() == [-4, 4]
-    assert 1 < error / (2 * EPS * (10 + 4)) < 1.001
+    result, error = iterate.centred(np.array([[-10.0, -2, 0], [1, 1, 1]]))
+    assert result.tolist() == [[-6, 2, 4], [0, 0, 0]]
+    assert 1 < error / (2 * EPS * (10 + 6)) < 1.001
 
 
 def test_fits_add_the_error_of_centring():
@@ -175,7 +178,7 @@ def test_underflow_is_allowed_for():
 
 @pytest.mark.parametrize(
     ("shift", "light", "heavy", "proves"),
-    [(0, 1, 1, True), (2e8, 1, 1, False), (0, 1e-61, 1e-61, False), (0, 1e-2, 1e99, False)],
+    [(0, 1, 1, True), (-2e8, 1, 1, False), (0, 1e-61, 1e-61, False), (0, 1e-2, 1e99, False)],
 )
 def test_nothing_is_proved_outside_the_analysed_range(shift, light, heavy, proves, monkeypatch):
     monkeypatch.setattr(certificate, "error_bound", lambda nu: 0.0)
@@ -185,3 +188,40 @@ def test_nothing_is_proved_outside_the_analysed_range(shift, light, heavy, prove
     terms.evaluate(point)
     assert (certificate.certify_point(terms, Tree(np.array([1, 2, 3])))[0] == 0) == proves
     assert (tree_score.TreeScore(data, 0.0).at(point).bound == 0) == (not shift)
+
+
+def test_gaps_use_the_low_parts():
+    data = Comparisons.from_counts([0], [1], [1], [1])
+    point = Point(np.full(2, 1e7), np.array([5e-10, -2e-10]))
+    terms = likelihood.Likelihood(data, 0.0)
+    terms.evaluate(point)
+    assert terms.score()[0] == pytest.approx(-7e-10 / 2, rel=1e-5, abs=0)
+    assert tree_score.TreeScore(data, 0.0).at(point).drops[0] == pytest.approx(-7e-10, 1e-5, 0)
+
+
+@pytest.mark.parametrize("gap", [300.0, 5000.0, -5000.0])
+def test_gaps_are_clipped_in_the_usual_path_and_kept_in_the_careful_one(gap):
+    data, point = Comparisons.from_counts([0], [1], [1], [1]), Point.at(np.array([gap, 0]))
+    terms = likelihood.Likelihood(data, 0.0)
+    terms.evaluate(point)
+    assert terms.conductance == pytest.approx([math.exp(-300)] * 2, rel=1e-12, abs=0)
+    strength = tree_score.TreeScore(data, 0.0).at(point).strength
+    assert strength == pytest.approx([1 - abs(gap) / math.log(2)])
+
+
+@pytest.mark.parametrize("sign", [1, -1])
+def test_the_widest_gap_and_the_busiest_item_set_the_allowances(sign):
+    ends = [[0] * 8, list(range(1, 9))][::sign]
+    terms = likelihood.Likelihood(Comparisons.from_pairs(*ends), 0.0)
+    terms.evaluate(Point.at(np.arange(208.0, 199, -1)))
+    assert terms.relative_error == pytest.approx((8 + 2 * 8 + 5) * EPS + 5 * 208 * EPS**2)
+    score, allowed = terms.accurate_score()
+    remainders = 2 * 8 * EPS * power_above(8)
+    assert allowed == pytest.approx(EPS * (10 * remainders + 2 * abs(score).sum()), rel=1e-12)
+
+
+def test_counts_with_a_huge_denominator_keep_their_value():
+    data = Comparisons.from_counts([0], [1], [1], [2 + Fraction(1, 3**2000)])
+    residual = tree_score.TreeScore(data, 0.0).at(Point.at(np.zeros(2)))
+    assert residual.count_drops == pytest.approx([-2 / 0.75])
+    assert residual.has_count.all()
