@@ -6,7 +6,7 @@ import numpy as np
 
 from btcheck.fast.circuit import EXACT_ITEMS
 from btcheck.fast.fitting import Fit
-from btcheck.fast.inference import game_information
+from btcheck.fast.likelihood import game_information
 from btcheck.model.arrays import Floats, Indices, Label
 
 NEAR_ONE = 0.9

@@ -6,15 +6,14 @@ import numpy as np
 from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 
-from btcheck.fast.inference import game_information
+from btcheck.fast.likelihood import game_information
 from btcheck.model.arrays import Floats
 from btcheck.model.errors import InputError
-from btcheck.model.graph import Graph
-from btcheck.model.simulation import require_design
+from btcheck.model.graph import Graph, require_graph
 
 
 def require_connected(graph: Graph) -> None:
-    require_design(graph)
+    require_graph(graph)
     if graph.n_items < 2:
         raise InputError("a design needs at least two items; add some")
     matrix = coo_array((graph.weight, (graph.first, graph.second)), shape=[graph.n_items] * 2)

@@ -19,7 +19,7 @@ from btcheck.analysis.designs import require_connected
 from btcheck.model.arrays import Floats
 from btcheck.model.errors import LimitError
 from btcheck.model.graph import Graph
-from btcheck.model.simulation import checked_utilities
+from btcheck.model.utilities import checked_utilities
 
 MAX_ITEMS = 5_000  # the lower bound needs the whole spectrum
 MAX_RANGE = 100  # beyond this, e^(4B) nears the largest float

@@ -19,7 +19,7 @@ from btcheck.model.arrays import Floats
 from btcheck.model.errors import InputError, LimitError
 from btcheck.model.families import whole
 from btcheck.model.graph import Graph
-from btcheck.model.simulation import checked_utilities
+from btcheck.model.utilities import checked_utilities
 
 MAX_ITEMS = 1_000  # a step costs O(n³)
 MAX_BUDGET = 10**12

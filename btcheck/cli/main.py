@@ -1,5 +1,6 @@
 """The `btcheck` command: its subcommands, and what every failure turns into."""
 
+import io
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -60,6 +61,8 @@ def _closed_pipe_exits() -> Iterator[None]:
 def main(arguments: list[str] | None = None) -> None:
     """Run a command. Always ends in SystemExit."""
     arguments = sys.argv[1:] if arguments is None else arguments
+    if isinstance(sys.stdout, io.TextIOWrapper):  # a pipe's encoding may lack λ or a user's label
+        sys.stdout.reconfigure(errors="backslashreplace")
     try:
         with _closed_pipe_exits():
             try:

@@ -15,8 +15,7 @@ from btcheck.model.comparisons import Comparisons
 from btcheck.model.counts import checked_counts
 from btcheck.model.errors import InputError
 from btcheck.model.existence import group_numbers
-from btcheck.model.graph import Graph
-from btcheck.model.simulation import require_design
+from btcheck.model.graph import Graph, require_graph
 from btcheck.model.tally import Arcs
 
 _ARCS_PER_BATCH = 600_000
@@ -36,7 +35,7 @@ def fit_many(graph: Graph, wins: Column, *, tolerance: float = 1e-6) -> Fits:
 
     The other item wins the rest of the `graph.weight[edge]` games, as float64 subtracts them.
     """
-    require_design(graph)
+    require_graph(graph)
     won = _checked_wins(graph, wins)
     utilities = np.full((len(won), graph.n_items), np.nan)
     bounds = np.full(len(won), np.nan)

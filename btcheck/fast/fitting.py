@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Literal
 import numpy as np
 
 from btcheck.fast.iterate import centred
+from btcheck.fast.likelihood import game_information
 from btcheck.fast.newton import Attempt, Work, newton
 from btcheck.model.arrays import Column, Floats, Label
 from btcheck.model.comparisons import Comparisons
@@ -16,6 +17,7 @@ from btcheck.model.errors import CertificationError, InputError
 from btcheck.model.existence import require_mle, require_problem
 from btcheck.model.graph import Graph
 from btcheck.model.threads import one_blas_thread
+from btcheck.model.utilities import checked_utilities
 
 if TYPE_CHECKING:
     from btcheck.fast.inference import Difference, Inference
@@ -51,8 +53,8 @@ class Fit:
         from btcheck.fast.network import Network
 
         pairs = self.data.pairs
-        odds = np.exp(-np.abs(self.utilities[pairs.first] - self.utilities[pairs.second]))
-        weight = pairs.games * odds / (1 + odds) ** 2
+        gap = self.utilities[pairs.first] - self.utilities[pairs.second]
+        weight = pairs.games * game_information(gap)
         kept = weight > 0  # it underflows across a gap of about 700
         graph = Graph(self.data.n_items, pairs.first[kept], pairs.second[kept], weight[kept])
         return Network.from_graph(graph, self.items)
@@ -88,7 +90,7 @@ def fit(
     if not 0 < tolerance < np.inf:
         raise InputError(f"the tolerance must be positive and finite, not {tolerance}")
     ridge = float(ridge)
-    guess = None if start is None else checked_utilities(data, start, "start")
+    guess = None if start is None else checked_utilities(start, data.n_items, "start")
     with np.errstate(all="ignore"):  # an overflow or a NaN leaves the bound infinite
         attempt = _solve(data, ridge, tolerance / 2, guess)
         utilities, centring_error = centred(attempt.point.high)
@@ -117,20 +119,3 @@ def _solve(data: Comparisons, ridge: float, needed: float, start: Floats | None)
         require_mle(data)
     with one_blas_thread():
         return careful_newton(data, ridge, goal, attempt)
-
-
-def checked_utilities(data: Comparisons, utilities: Column, name: str) -> Floats:
-    try:
-        values = np.array(utilities, dtype=np.float64)
-    except (TypeError, ValueError, OverflowError):
-        raise InputError(f"{name} must be numbers, in the order of data.items") from None
-    if values.shape != (data.n_items,):
-        raise InputError(
-            f"{name} has shape {values.shape}; give one number for each of the "
-            f"{data.n_items} items, in the order of data.items"
-        )
-    for position in np.flatnonzero(~np.isfinite(values))[:1]:
-        raise InputError(
-            f"{name} is {values[position]} for item {data.items[position]!r}; give finite numbers"
-        )
-    return values

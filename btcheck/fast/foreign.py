@@ -5,10 +5,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from btcheck.fast.fitting import Fit, checked_utilities, fit
+from btcheck.fast.fitting import Fit, fit
 from btcheck.model.arrays import ROUNDOFF, Column
 from btcheck.model.comparisons import Comparisons
 from btcheck.model.existence import require_problem
+from btcheck.model.utilities import checked_utilities
 
 
 @dataclass(frozen=True)
@@ -23,13 +24,13 @@ class Certificate:
 def certify(data: Comparisons, utilities: Column, ridge: float = 0.0) -> Certificate:
     """Bound the error of natural-log `utilities`, in the order of `data.items`, with any shift."""
     require_problem(data, ridge)
-    checked_utilities(data, utilities, "utilities")  # before the cost of a fit
+    checked_utilities(utilities, data.n_items)  # before the cost of a fit
     return certify_against(fit(data, ridge), utilities)
 
 
 def certify_against(ours: Fit, utilities: Column) -> Certificate:
     """As `certify`, for several answers to a problem that is already fitted."""
-    theirs = checked_utilities(ours.data, utilities, "utilities")
+    theirs = checked_utilities(utilities, ours.data.n_items)
     offset = theirs / 4 - ours.utilities / 4  # quartered, so that nothing overflows
     distance = float(offset.max() - offset.min())
     # Also allows for having rounded their numbers to float64.

@@ -12,6 +12,7 @@ import numpy as np
 
 from btcheck.fast.circuit import Circuit
 from btcheck.fast.fitting import Fit, fit
+from btcheck.fast.likelihood import game_information
 from btcheck.fast.sketch import Variances
 from btcheck.model.arrays import Floats, Indices, Label
 from btcheck.model.comparisons import Comparisons
@@ -234,13 +235,6 @@ class Inference:
         reach = normal_quantile(level) * se
         low, high, error = estimate - reach, estimate + reach, variances.sampling_error
         return Estimate(estimate, se, low, high, mle, level, bool(debias), self.kind, error)
-
-
-def game_information(gap: Floats) -> Floats:
-    """p(1 - p) for a game between items `gap` apart, with no cancellation in the tails."""
-    odds = np.exp(-np.abs(gap))
-    information: Floats = odds / (1 + odds) ** 2
-    return information
 
 
 def normal_quantile(level: float) -> float:

@@ -82,3 +82,10 @@ class Likelihood:
         remainders = 2 * len(self.edges) * ROUNDOFF * shift
         longest_sum = self.edges.n_vertices + 1
         return score, ROUNDOFF * (longest_sum * remainders + 2 * np.abs(score).sum())
+
+
+def game_information(gap: Floats) -> Floats:
+    """p(1 - p) for a game between items `gap` apart, with no cancellation in the tails."""
+    odds = np.exp(-np.abs(gap))
+    information: Floats = odds / (1 + odds) ** 2
+    return information

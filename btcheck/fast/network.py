@@ -14,7 +14,7 @@ from btcheck.fast.spectral_gap import pseudoinverse, spectral_gap
 from btcheck.model.arrays import Column, Floats, Indices, Label
 from btcheck.model.counts import checked_counts
 from btcheck.model.errors import InputError
-from btcheck.model.graph import Graph
+from btcheck.model.graph import Graph, require_graph
 from btcheck.model.labels import checked_items, encode, position_of, require_equal_lengths
 
 
@@ -69,17 +69,10 @@ class Network:
     @classmethod
     def from_graph(cls, graph: Graph, items: Iterable[Label] | None = None) -> Network:
         """The graph's weights are the conductances. Vertices are labelled 0, 1, ... by default."""
+        require_graph(graph)
         labels = checked_items(range(graph.n_items) if items is None else items)
         if len(labels) != graph.n_items:
             raise InputError(f"give {graph.n_items} items, one per vertex, not {len(labels)}")
-        first, second, weight = graph.first, graph.second, graph.weight
-        valid = (first >= 0) & (first < second) & (second < graph.n_items)
-        keys = np.sort(first.astype(np.int64) * graph.n_items + second)
-        if not ((valid & (weight > 0) & (weight < np.inf)).all() and np.diff(keys).all()):
-            raise InputError(
-                "a graph lists each edge once, with first < second and a positive, finite weight; "
-                "Network.from_edges takes any list of edges"
-            )
         return cls(graph, labels)
 
     @property

@@ -10,8 +10,9 @@ from btcheck.model.arrays import Floats, Indices
 from btcheck.model.comparisons import Comparisons
 from btcheck.model.errors import InputError
 from btcheck.model.families import Seed, generator
-from btcheck.model.graph import Graph
+from btcheck.model.graph import Graph, require_graph
 from btcheck.model.tally import Arcs
+from btcheck.model.utilities import checked_utilities
 
 
 def simulate(graph: Graph, utilities: ArrayLike, seed: Seed = 0) -> Comparisons:
@@ -23,7 +24,7 @@ class Simulator:
     """A design and its true utilities, prepared once for many draws."""
 
     def __init__(self, graph: Graph, utilities: ArrayLike) -> None:
-        require_design(graph)
+        require_graph(graph)
         self.graph = graph
         self.utilities = checked_utilities(utilities, graph.n_items)
         games = graph.weight
@@ -59,33 +60,3 @@ class Simulator:
         loser = np.concatenate([self.graph.second, self.graph.first]).astype(np.int32)
         order = np.argsort(winner.astype(np.int64) * self.graph.n_items + loser)
         return order, winner[order], loser[order]
-
-
-def require_design(graph: Graph) -> None:
-    """A graph made by hand may break the rules that every family keeps."""
-    remedy = "take one from btcheck.model.families, or Network.from_edges(a, b, games).graph"
-    if not isinstance(graph, Graph):
-        raise InputError(f"a design is a Graph, not a {type(graph).__name__}; {remedy}")
-    first, second, weight = columns = graph.first, graph.second, graph.weight
-    if not (
-        all(isinstance(c, np.ndarray) and c.shape == (graph.n_edges,) for c in columns)
-        and {first.dtype.kind, second.dtype.kind} <= {"i", "u"}
-        and ((first >= 0) & (first < second) & (second < graph.n_items) & (weight > 0)).all()
-        and np.diff(np.sort(first.astype(np.int64) * graph.n_items + second)).all()
-    ):
-        raise InputError(
-            "a design's arrays must list each edge once, with 0 <= first < second < n_items and "
-            f"a positive weight; {remedy}"
-        )
-
-
-def checked_utilities(utilities: ArrayLike, n_items: int) -> Floats:
-    try:
-        values = np.array(utilities, dtype=np.float64)
-    except (TypeError, ValueError):
-        raise InputError("utilities must be a flat list of numbers, one per item") from None
-    if values.shape != (n_items,):
-        raise InputError(f"give {n_items} utilities, one per item; got shape {values.shape}")
-    for item in np.flatnonzero(~np.isfinite(values))[:1]:
-        raise InputError(f"utilities[{item}] is {values[item]}; give a finite number")
-    return values

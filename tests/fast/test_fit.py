@@ -109,8 +109,8 @@ def test_a_tolerance_that_cannot_be_proved_raises(tolerance):
         (lambda: btcheck.fit(THREE_TO_ONE, -1), "ridge"),
         (lambda: btcheck.fit(THREE_TO_ONE, math.nan), "ridge"),
         (lambda: btcheck.fit(THREE_TO_ONE, tolerance=0), "tolerance"),
-        (lambda: btcheck.certify(THREE_TO_ONE, [1]), "one number for each"),
-        (lambda: btcheck.certify(THREE_TO_ONE, [0, math.nan]), "item 'b'"),
+        (lambda: btcheck.certify(THREE_TO_ONE, [1]), "one per item"),
+        (lambda: btcheck.certify(THREE_TO_ONE, [0, math.nan]), r"utilities\[1\]"),
     ],
 )
 def test_bad_arguments_are_named(call, message):
