@@ -13,7 +13,7 @@ from btcheck.analysis.checkpoints import Columns
 from btcheck.analysis.designs import require_connected
 from btcheck.analysis.runner import Rows, Runner, Seeds
 from btcheck.fast.fitting import Fit, fit
-from btcheck.fast.inference import normal_quantile
+from btcheck.fast.inference import Inference, normal_quantile
 from btcheck.model.arrays import Floats, Indices, Mask
 from btcheck.model.errors import InputError, LimitError, NoMLEError
 from btcheck.model.families import Seed, generator, numbered_pairs, whole
@@ -127,8 +127,10 @@ def interval_trials(seeds: Seeds, graph: Graph, truth: Floats, pairs: Indices) -
         row = empty_row(pairs)
         if result := fit_trial(simulator, seed):
             row["largest"] = np.ptp(result.utilities - truth)
+            # `result.inference` would form a cycle, which frees its matrices only much later.
+            inference = Inference(result)
             for kind, debias in enumerate((False, True)):
-                found = result.inference.differences(pairs[:, 0], pairs[:, 1], debias=debias)
+                found = inference.differences(pairs[:, 0], pairs[:, 1], debias=debias)
                 row["errors"][kind] = found.estimate - differences(truth, pairs)
                 row["standard errors"][kind] = found.se
         yield row

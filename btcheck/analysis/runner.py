@@ -99,10 +99,13 @@ def _map_locally(
         with warnings.catch_warnings():
             # After Ctrl-C or a full disk, joblib would add that some tasks went unused.
             warnings.filterwarnings("ignore", ".*adjusting the input task iterator")
+            # It replaces a worker that has grown or sat idle, and loses no work by that.
+            warnings.filterwarnings("ignore", "A worker stopped while some jobs")
             yield from parallel(map(joblib.delayed(task), chunks))
     except BrokenExecutor as error:
         raise BtcheckError(
-            "a worker process died, perhaps for lack of memory; run again with fewer jobs"
+            "a worker process died or could not load the experiment; if memory is short use fewer "
+            f"jobs, and if the code changed during the run, run again. joblib says: {error}"
         ) from error
 
 
