@@ -120,7 +120,8 @@ def _rounded(ideal: Graph, budget: int, seed: int) -> Floats:
     n, first, second = ideal.n_items, ideal.first, ideal.second
     luck = np.random.default_rng(seed).logistic(size=ideal.n_edges)
     order = np.argsort(-np.log(ideal.weight) - _TIE_BREAK * luck)
-    ranks = coo_array((1.0 + np.argsort(order), (first, second)), shape=(n, n))
+    ends = first.astype(np.int32), second.astype(np.int32)  # as csgraph needs them
+    ranks = coo_array((1.0 + np.argsort(order), ends), shape=(n, n))
     games = np.zeros(ideal.n_edges)
     games[order[minimum_spanning_tree(ranks).data.astype(np.intp) - 1]] = 1
     wanted = np.maximum(ideal.weight - games, 0)
