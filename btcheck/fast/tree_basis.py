@@ -25,7 +25,7 @@ class TreeBasis:
 
     def __init__(self, n_vertices: int, first: Indices, second: Indices, strength: Floats) -> None:
         self.tree = strongest_tree(n_vertices, first, second, strength)
-        self._parent = np.append(self.tree.parent, -1)
+        self._parent = np.append(self.tree.parent, [-1])
         self._depth = np.append(self.tree.path_sums(np.ones(n_vertices - 1, np.intp)), 0)
         self.tree_edges = np.empty(n_vertices - 1, np.intp)
         for child, other in (first, second), (second, first):
