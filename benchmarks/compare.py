@@ -79,16 +79,21 @@ class Runner:
         return None
 
     def tune(self, score, limit: float | None) -> None:
+        hopeless = np.inf  # settings this loose would still be over ten times too inaccurate
         for setting in self.contender.settings:
+            if setting is not None and setting > hopeless:
+                continue
             if (reply := self._call(setting, limit)) is None:
                 return
             seconds, answer, megabytes = reply
             error = score(answer)
+            stalled = error > self.error / 2 and setting <= self.setting / 1000
             if not error >= self.error:
                 self.seconds, self.error, self.megabytes = seconds, error, megabytes
                 self.setting = setting
-            if error < ACCURATE:
+            if error < ACCURATE or stalled or setting is None:
                 return
+            hopeless = max(10 * setting * ACCURATE / error, self.contender.settings[-1])
 
     def repeat(self) -> None:
         self.seconds = min(self.seconds, self._call(self.setting, None)[0])

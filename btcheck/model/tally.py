@@ -73,10 +73,10 @@ def tally_games(n_items: int, winner: Indices, loser: Indices) -> tuple[Arcs, fl
         step = max(_CHUNK, 2 * cells)
 
         def count(half: slice) -> Indices:
-            table = np.zeros(cells, np.intp)
+            table, buffer = np.zeros(cells, np.intp), np.empty(min(step, half.stop), np.intp)
             for start in range(half.start, half.stop, step):
                 rows = slice(start, min(start + step, half.stop))
-                cell = _keys(winner[rows], loser[rows], bits, np.intp)
+                cell = _keys(winner[rows], loser[rows], bits, np.intp, buffer[: rows.stop - start])
                 table += np.bincount(cell, minlength=cells)
             return table
 
