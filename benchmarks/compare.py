@@ -87,6 +87,7 @@ class Runner:
                 return
             seconds, answer, megabytes = reply
             error = score(answer)
+            tell(f"  {self.contender.name} at {setting}: {seconds:.3g} s, error {error:.0e}")
             stalled = error > self.error / 2 and setting <= self.setting / 1000
             if not error >= self.error:
                 self.seconds, self.error, self.megabytes = seconds, error, megabytes
@@ -107,7 +108,7 @@ class Runner:
         return [self.contender.name, seconds, f"{self.megabytes:.0f}", f"{self.error:.0e}"]
 
 
-def run(race: Race, folder: Path) -> list[Runner]:
+def run(race: Race, folder: Path, only: str) -> list[Runner]:
     """btcheck, then the peers."""
     problem = race.problem(folder)
     problem_file = folder / "problem.pickle"
@@ -120,7 +121,7 @@ def run(race: Race, folder: Path) -> list[Runner]:
     limit = max(race.patience * ours.seconds, _LEAST_PATIENCE)
     runners = [ours]
     for contender in race.peers:
-        if getattr(problem, "n_items", 0) <= contender.max_items:
+        if only in contender.name and getattr(problem, "n_items", 0) <= contender.max_items:
             runners.append(peer := Runner(contender))
             peer.start(problem_file)
             peer.tune(score, limit)
@@ -160,6 +161,9 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("races", nargs="*", metavar="RACE", help="default: all")
     parser.add_argument("--atp", type=Path, metavar="FOLDER", help="Sackmann's ATP match files")
+    parser.add_argument(
+        "--peer", default="", metavar="TEXT", help="only peers with this in their name"
+    )
     arguments = parser.parse_args()
     known = races(arguments.atp)
     if unknown := set(arguments.races) - set(known):
@@ -168,7 +172,7 @@ def main() -> None:
     rows = []
     for name in arguments.races or known:
         with tempfile.TemporaryDirectory() as folder:
-            runners = run(known[name], Path(folder))
+            runners = run(known[name], Path(folder), arguments.peer)
         for runner in runners:
             tell(f"{name}: " + "{}, {} s, {} MB, error {}".format(*runner.row()))
         rows.append([name, *summary(*runners)])
