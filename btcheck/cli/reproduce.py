@@ -23,8 +23,7 @@ def reproduce(
         list[str] | None,
         typer.Argument(
             metavar="[STUDY]...",
-            help="Any of erdos-renyi, hubs, bipartite, tennis, constants, bounds, add-mle and "
-            "tournament. By default, all.",
+            help="By default, all.",
         ),
     ] = None,
     scale: Annotated[
@@ -44,6 +43,8 @@ def reproduce(
     json: Annotated[bool, typer.Option("--json", help="Print the findings as JSON.")] = False,
 ) -> None:
     """Rerun two papers' experiments, and set each figure that they print beside ours.
+
+    The studies are erdos-renyi, hubs, bipartite, tennis, constants, bounds, add-mle and tournament.
 
     A stopped run resumes when given the same folder. The exit status is 1 if a figure disagrees
     in a way that is not already on record.
