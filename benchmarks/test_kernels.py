@@ -36,7 +36,8 @@ def test_certificate(benchmark):
 
     def certify():
         likelihood.evaluate(optimum)
-        return certify_point(likelihood, star)[0]
+        with np.errstate(divide="ignore"):  # as in `fit`
+            return certify_point(likelihood, star)[0]
 
     assert benchmark(certify) < 1e-6
 
