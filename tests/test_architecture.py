@@ -37,7 +37,7 @@ def imported_parts(file):
                 yield btcheck._HOMES.get(part, part).split(".")[0]
 
 
-@pytest.mark.parametrize("part", LEVEL)
+@pytest.mark.parametrize("part", sorted(LEVEL))
 def test_imports_point_one_way(part):
     files = list((PACKAGE / part).rglob("*.py"))
     assert files
