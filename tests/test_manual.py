@@ -6,11 +6,16 @@ A comment on the line before a fenced block changes what happens to it: `file: N
 
 import os
 import re
+import shlex
 import subprocess
 import sys
+from importlib import import_module
 from pathlib import Path
 
 import pytest
+import typer
+
+from btcheck.cli.main import _application
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "notes").glob("*.md"))]
@@ -53,6 +58,24 @@ def test_examples_run(page, tmp_path):
         text=True,
     )
     assert run.returncode == 0, run.stdout[-2000:] + run.stderr[-4000:]
+
+
+def commands_not_run(start):
+    blocks = (block for page in PAGES for block in BLOCK.findall(page.read_text(encoding="utf-8")))
+    text = "".join(code for mark, _, _, code in blocks if mark == "needs").replace("\\\n", " ")
+    return [shlex.split(line, True) for line in re.findall(f"^{start} (.*)", text, re.M)]
+
+
+@pytest.mark.parametrize("words", commands_not_run("btcheck"), ids=" ".join)
+def test_a_command_that_cannot_run_here_still_parses(words):
+    command = typer.main.get_command(_application(words)).commands[words[0]]
+    assert command.make_context(words[0], words[1:]).args == []
+
+
+@pytest.mark.parametrize("words", commands_not_run("python -m"), ids=" ".join)
+def test_a_script_that_cannot_run_here_has_its_options(words):
+    source = Path(import_module(words[0]).__file__).read_text(encoding="utf-8")
+    assert [word for word in words if word.startswith("--") and f'"{word}"' not in source] == []
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)

@@ -3,6 +3,7 @@
 import csv
 import json
 import os
+import signal
 import subprocess
 import sys
 from pathlib import Path
@@ -72,6 +73,26 @@ def test_a_closed_pipe_ends_quietly(unbuffered, monkeypatch):
     os.close(write_end)
     assert run.returncode == 141
     assert "Error" not in run.stderr
+
+
+@pytest.mark.parametrize("command", ["fit", "audit"])
+@pytest.mark.parametrize(("event", "status"), [("Ctrl-C", 130), ("closed pipe", 141)])
+def test_a_command_that_is_cut_short_ends_quietly(tmp_path, command, event, status):
+    games, scores = tmp_path / "games", tmp_path / "scores.csv"
+    os.mkfifo(games)
+    scores.write_text("item,score\nash,0\nelm,0\n")
+    with subprocess.Popen(
+        [*FIT[:3], command, games, *[scores] * (command == "audit")],
+        stdout=subprocess.PIPE,
+        stderr=subprocess.PIPE,
+        text=True,
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
+    ) as run:
+        with games.open("w") as stream:  # which waits until the command is reading
+            stream.write("winner,loser\nash,elm\nelm,ash\n")
+            run.send_signal(signal.SIGINT) if event == "Ctrl-C" else run.stdout.close()
+        assert "Traceback" not in run.stderr.read()
+    assert run.returncode == status
 
 
 @pytest.mark.skipif(not Path("/dev/full").exists(), reason="needs /dev/full")

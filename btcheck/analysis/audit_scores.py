@@ -1,15 +1,16 @@
 """A published table as natural-log utilities, with what its rounding leaves open."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from decimal import Decimal
 
 import numpy as np
 
 from btcheck.fast.inference import normal_quantile
-from btcheck.model.arrays import Floats, Mask
+from btcheck.model.arrays import Floats, Indices, Label, Mask
+from btcheck.model.comparisons import Comparisons
 from btcheck.model.errors import InputError
 from btcheck.model.scales import Scale
-from btcheck.readers.plain import Scores
+from btcheck.readers.scores import Scores
 
 _LARGEST_SCORE = 1e300
 
@@ -29,6 +30,29 @@ class Published:
     @property
     def finite(self) -> Mask:
         return np.isfinite(self.utilities)
+
+    def allowance(self, rows: Indices) -> float:
+        """The most that rounding can add to a difference among these rows."""
+        steps = (self.most - self.least)[rows]
+        return float(steps[np.isfinite(steps)].max(initial=0))
+
+
+def with_labels_of(data: Comparisons, table: Scores) -> Scores:
+    """Without the apostrophes that keep a spreadsheet from running labels, as in our own CSV."""
+    known, listed = set(map(str, data.items)), set(table.items)
+    escaped = {f"'{item}": item for item in known - listed if f"'{item}" not in known}
+    return replace(table, items=[escaped.get(item, item) for item in table.items])
+
+
+def items_at(table: Scores, rows: Indices) -> list[Label]:
+    return [table.items[row] for row in rows.tolist()]
+
+
+def common_items(table: Scores, data: Comparisons) -> tuple[Indices, Indices]:
+    """The rows of the table whose items are in `data`, and their positions there."""
+    position = {str(item): place for place, item in enumerate(data.items)}
+    found = np.array([position.get(item, -1) for item in table.items])
+    return np.flatnonzero(found >= 0), found[found >= 0]
 
 
 def published(table: Scores, scale: Scale, level: float, rounding: float | None) -> Published:

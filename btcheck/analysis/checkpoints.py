@@ -99,7 +99,12 @@ def _digest(name: str, value: Any) -> str:
 
 
 def _described_function(function: Callable[..., Any]) -> list[Any]:
-    """Its code and the data that it reads, but not the code of the functions that it calls."""
+    """Its code and the data that it reads, but not the code of the functions that it calls.
+
+    Our own experiments go by name, so that their trials outlive a release or a Python version.
+    """
+    if function.__module__.startswith("btcheck."):
+        return [function.__name__]
     scope = inspect.getclosurevars(function)
     data = {
         name: value

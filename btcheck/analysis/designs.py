@@ -3,11 +3,10 @@
 from dataclasses import replace
 
 import numpy as np
-from scipy.sparse import coo_array
-from scipy.sparse.csgraph import connected_components
 
 from btcheck.fast.likelihood import game_information
 from btcheck.model.arrays import Floats
+from btcheck.model.components import component_numbers
 from btcheck.model.errors import InputError
 from btcheck.model.graph import Graph, require_graph
 
@@ -16,9 +15,7 @@ def require_connected(graph: Graph) -> None:
     require_graph(graph)
     if graph.n_items < 2:
         raise InputError("a design needs at least two items; add some")
-    matrix = coo_array((graph.weight, (graph.first, graph.second)), shape=[graph.n_items] * 2)
-    part = connected_components(matrix, directed=False)[1]
-    for item in np.flatnonzero(part != part[0])[:1]:
+    for item in np.flatnonzero(component_numbers(graph))[:1]:
         raise InputError(f"no chain of games links items 0 and {item}; add edges to the design")
 
 
@@ -26,9 +23,3 @@ def information(graph: Graph, utilities: Floats) -> Graph:
     """The network whose conductances are the Fisher information of each edge's games."""
     gaps = utilities[graph.first] - utilities[graph.second]
     return replace(graph, weight=graph.weight * game_information(gaps))
-
-
-def degrees(graph: Graph) -> Floats:
-    """The total weight at each vertex."""
-    ends = (np.bincount(end, graph.weight, graph.n_items) for end in (graph.first, graph.second))
-    return np.asarray(np.add(*ends), dtype=np.float64)

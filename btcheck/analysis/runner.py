@@ -14,7 +14,6 @@ import joblib
 import numpy as np
 from threadpoolctl import threadpool_limits
 
-from btcheck import __version__
 from btcheck.analysis.checkpoints import Checkpoint, Columns
 from btcheck.analysis.cluster import map_on_cluster
 from btcheck.model.errors import BtcheckError, InputError, LimitError
@@ -64,7 +63,7 @@ class Runner:
 
         store = None
         if self.checkpoints is not None:
-            identity = {"the experiment": experiment, "the seed": entropy, "btcheck": __version__}
+            identity = {"the experiment": experiment, "the seed": entropy}
             store = Checkpoint(Path(self.checkpoints, name), {**settings, **identity})
         done = {part: store.chunks[part] for part in chunks if store and part in store.chunks}
         count = sum(map(len, done))

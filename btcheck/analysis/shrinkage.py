@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import expit
 
+from btcheck.analysis.designs import information
 from btcheck.fast.fitting import Fit, fit
 from btcheck.fast.foreign import certify_against
 from btcheck.model.arrays import Floats, Mask
@@ -65,12 +66,10 @@ def completed(optimum: Fit, utilities: Floats, given: Mask) -> Floats:
 
 def _first_guess(data: Comparisons, centred: Floats) -> float:
     """At the optimum the score is the ridge times the utilities. This is the weighted best fit."""
-    arcs, n = data.arcs, data.n_items
+    pairs, design = data.pairs, data.design
     with np.errstate(all="ignore"):
-        upset = expit(centred[arcs.loser] - centred[arcs.winner])
-        flow = arcs.wins * upset
-        score = np.bincount(arcs.winner, flow, n) - np.bincount(arcs.loser, flow, n)
-        information = np.bincount(arcs.winner, flow * (1 - upset), n)
-        information += np.bincount(arcs.loser, flow * (1 - upset), n)
-        weighted = np.where(information > 0, centred / information, 0)
+        gaps = centred[pairs.first] - centred[pairs.second]
+        score = design.divergence(pairs.wins_first * expit(-gaps) - pairs.wins_second * expit(gaps))
+        degrees = information(design, centred).degrees
+        weighted = np.where(degrees > 0, centred / degrees, 0)
         return float(weighted @ score / (weighted @ centred))

@@ -13,7 +13,7 @@ from scipy.sparse import coo_array
 from scipy.sparse.csgraph import minimum_spanning_tree
 from scipy.special import logit
 
-from btcheck.analysis.designs import degrees, information, require_connected
+from btcheck.analysis.designs import information, require_connected
 from btcheck.fast.network import Network
 from btcheck.model.arrays import Floats
 from btcheck.model.errors import InputError, LimitError
@@ -129,7 +129,7 @@ def _rounded(ideal: Graph, budget: int, seed: int) -> Floats:
     games += np.floor(wanted)
     left = int(budget - games.sum())
     queue = np.argsort(-logit(wanted % 1) - (1 if seed else _TIE_BREAK) * luck)
-    owed = degrees(replace(ideal, weight=ideal.weight - games)).tolist()
+    owed = replace(ideal, weight=ideal.weight - games).degrees.tolist()
     passed_over = []
     for edge, a, b in zip(queue.tolist(), first[queue], second[queue], strict=True):
         if left and min(owed[a], owed[b]) >= 0.5:

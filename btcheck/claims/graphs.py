@@ -7,12 +7,11 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
-from scipy.sparse import csr_matrix
-from scipy.sparse.csgraph import connected_components
 
 from btcheck.claims.arithmetics import EXACT, FAST, REFERENCE, Arithmetic
 from btcheck.claims.quantities import Quantities
 from btcheck.model.arrays import Floats, Indices
+from btcheck.model.components import component_numbers
 from btcheck.model.errors import InputError, LimitError
 from btcheck.model.graph import Graph
 
@@ -62,10 +61,7 @@ class GraphCase:
             count = max(count, _FAST_EFFORT // (graph.n_edges + 100 * n))
         if n <= ALL_PAIRS_UP_TO or 2 * count >= n * (n - 1) // 2:
             return np.transpose(np.triu_indices(n, 1))
-        degree = np.bincount(graph.first, graph.weight, n) + np.bincount(
-            graph.second, graph.weight, n
-        )
-        by_degree = np.argsort(degree, kind="stable")
+        by_degree = np.argsort(graph.degrees, kind="stable")
         edges = np.array([0, graph.weight.argmin(), graph.weight.argmax(), -1])
         chosen: list[Any] = [
             by_degree[:2],
@@ -135,14 +131,8 @@ def rounded(weight: float, digits: int) -> float:
     return float(f"{weight:.{digits}g}")
 
 
-def adjacency(graph: Graph) -> Any:
-    """Each edge once, as a sparse matrix of ones."""
-    shape = graph.n_items, graph.n_items
-    return csr_matrix((np.ones(graph.n_edges), (graph.first, graph.second)), shape=shape)
-
-
 def is_connected(graph: Graph) -> bool:
-    return graph.n_edges > 0 and connected_components(adjacency(graph), directed=False)[0] == 1
+    return graph.n_edges > 0 and not component_numbers(graph).any()
 
 
 def _places(weights: Floats) -> int:

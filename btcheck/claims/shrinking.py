@@ -10,13 +10,13 @@ from btcheck.claims.declaration import Claim
 from btcheck.claims.graphs import (
     MAX_EXACT_VERTICES,
     GraphCase,
-    adjacency,
     from_weights,
     is_connected,
     rounded,
     to_weights,
 )
 from btcheck.claims.judging import Trial, Witness
+from btcheck.model.components import adjacency
 from btcheck.model.errors import InputError
 from btcheck.model.graph import Graph
 

@@ -7,7 +7,6 @@ import typer
 from typer import Argument, Option
 
 from btcheck.cli.reading import load, with_reading_options
-from btcheck.model.errors import InputError
 from btcheck.model.scales import Scale
 from btcheck.readers.cells import cell_text
 from btcheck.readers.options import Options
@@ -62,12 +61,11 @@ def audit(
     """
     from btcheck.analysis.audit import Verdict
     from btcheck.analysis.audit import audit as run_audit
-    from btcheck.model.storage import write_atomically
-    from btcheck.readers.plain import read_scores
+    from btcheck.model.storage import require_apart, write_atomically
+    from btcheck.readers.scores import read_scores
     from btcheck.report.audit import audit_json, audit_text
 
-    if html and html.resolve() in [Path(source).resolve() for source in (*files, scores)]:
-        raise InputError(f"{html} is an input; give --html another name")
+    require_apart([html], [*files, scores])
     table = read_scores(scores, item, score, se, low, high, scores_sheet, reading.decimal)
     result = run_audit(
         load(files, reading).data,

@@ -1,6 +1,5 @@
 """`btcheck gate`: check someone's ranking code."""
 
-import sys
 from dataclasses import replace
 from pathlib import Path
 from typing import Annotated, Any
@@ -76,9 +75,9 @@ def gate(
     from btcheck.gate.baseline import write_baseline
     from btcheck.gate.runner import Gate
     from btcheck.gate.settings import load_settings
-    from btcheck.model.storage import write_atomically
+    from btcheck.model.storage import require_apart, write_atomically
     from btcheck.report import gate as report
-    from btcheck.report.terminal import tell
+    from btcheck.report.terminal import show_status, tell
 
     if list_adapters:
         return print(report.adapters_text())
@@ -109,6 +108,7 @@ def gate(
         baseline=baseline,
         **declared,
     )
+    require_apart([junit, markdown], [settings.baseline, *settings.files])
     to_update = settings.baseline if update_baseline else None
     if update_baseline and not to_update:
         raise InputError("there is no baseline to update; add --baseline FILE")
@@ -116,8 +116,8 @@ def gate(
         settings = replace(settings, baseline=None)
 
     with Gate(settings) as running:
-        run = running.run(_show_step, shrink=not update_baseline)
-    _show_step("")
+        run = running.run(show_status, shrink=not update_baseline)
+    show_status("")
     if to_update and not run.checked_nothing:
         write_baseline(to_update, run.failures)
         tell(f"Recorded {len(run.failures)} failures in {to_update}")
@@ -144,10 +144,3 @@ def _write_scorecard(path: Path) -> None:
     if not path.parent.is_dir():  # found out now, and not after every library has run
         raise InputError(f"there is no folder {path.parent}; name a file in an existing one")
     write_atomically(path, scorecard_page(scorecard(tell)))
-
-
-def _show_step(step: str) -> None:
-    from btcheck.report.terminal import printable
-
-    if sys.stderr.isatty():
-        print(f"\x1b[K{printable(step)}\r", end="", file=sys.stderr, flush=True)

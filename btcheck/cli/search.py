@@ -25,7 +25,7 @@ def search(
     from btcheck.claims.climbing import climb
     from btcheck.claims.running import FAILURES
     from btcheck.claims.selection import select
-    from btcheck.report.claims import ascent_json, ascent_text
+    from btcheck.report.search import ascent_json, ascent_text
 
     with redirect_stdout(sys.stderr):  # whatever a file of claims prints is not a result
         claims = select(words)

@@ -53,14 +53,12 @@ def verify(
     from btcheck.claims import running
     from btcheck.claims.cases import Level
     from btcheck.claims.selection import select
-    from btcheck.model.storage import write_atomically
+    from btcheck.model.storage import require_apart, write_atomically
     from btcheck.report import claims as report
 
     if level not in list(Level):
         raise InputError(f"--level must be quick or full, not {level!r}")
-    for output in filter(None, [junit, html]):
-        if output.suffix == ".py" or (graph and output.resolve() == graph.resolve()):
-            raise InputError(f"a report would overwrite {output}; give it a file of its own")
+    require_apart([junit, html], [graph])
     with redirect_stdout(sys.stderr):  # whatever a file of claims prints is not a result
         claims = select(words or [])
     if markdown:
@@ -115,6 +113,6 @@ def _about_graphs(claims: list["Claim"]) -> list["Claim"]:
 
 
 def _progress(done: int, total: int) -> None:
-    if sys.stderr.isatty():
-        text = f"{done:,} of {total:,} cases"
-        print(text if done < total else " " * len(text), end="\r", file=sys.stderr, flush=True)
+    from btcheck.report.terminal import show_status
+
+    show_status(f"{done:,} of {total:,} cases" if done < total else "")

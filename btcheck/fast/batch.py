@@ -82,16 +82,16 @@ def _checked_wins(graph: Graph, wins: Column) -> Floats:
 def _joined(graph: Graph, won: Floats) -> Comparisons:
     n, trials = graph.n_items, len(won)
     hub = n * trials
-    games = np.bincount(graph.first, graph.weight, n) + np.bincount(graph.second, graph.weight, n)
+    games = graph.degrees
     anchor, bridge = games.argmax(), games.max()
-    # One trial's arcs in sorted order, with the hub numbered n for now.
-    winner = np.concatenate([graph.first, graph.second, [anchor]]).astype(np.int32)
-    loser = np.concatenate([graph.second, graph.first, [n]]).astype(np.int32)
-    order = np.lexsort((loser, winner))
-    counts = np.column_stack([won, graph.weight - won, np.full(trials, bridge)]).take(order, axis=1)
+    order, winner, loser = graph.arcs()
+    # The anchor's arc to the hub comes last among its own, as the hub has the highest number.
+    place = winner.searchsorted(anchor, side="right")
+    counts = np.column_stack([won, graph.weight - won, np.full(trials, bridge)])
+    counts = counts.take(np.insert(order, place, len(order)), axis=1)
     offset = np.arange(0, hub, n, dtype=np.int32)[:, None]
-    winners, losers = winner[order] + offset, loser[order] + offset
-    losers[:, loser[order] == n] = hub
+    winners, losers = (np.insert(ends, place, anchor) + offset for ends in (winner, loser))
+    losers[:, place] = hub
     played = np.flatnonzero(counts > 0)
     arcs = Arcs(
         np.append(winners.take(played), np.full(trials, hub, np.int32)),

@@ -213,10 +213,7 @@ class Circuit:
     def _sweep(self) -> Sweep | None:
         if not self._thin:
             return None
-        items = self.items
-        ends = np.append(items.first, items.second)
-        degree = np.bincount(ends, np.tile(items.weight, 2), items.n_items)
-        return self._sweep_towards(int(degree.argmax()))
+        return self._sweep_towards(int(self.items.degrees.argmax()))
 
     def _sweep_towards(self, root: int) -> Sweep | None:
         """Its voltages are those of a unit current shared equally among the items."""

@@ -149,11 +149,9 @@ class Inference:
 
     def first_order_bias(self, edge_variances: Floats) -> Floats:
         """L⁺ Σ h (p - ½) x, where h is each pair's information times the variance of its gap."""
-        pairs, n = self._pairs, self.fit.data.n_items
         leverage = self.circuit.items.weight * edge_variances
         flow = leverage * np.tanh(self._gaps(self.fit.utilities) / 2) / 2
-        currents = np.bincount(pairs.first, flow, n) - np.bincount(pairs.second, flow, n)
-        bias = self.circuit.voltages(currents.astype(np.float64))
+        bias = self.circuit.voltages(self.circuit.items.divergence(flow))
         return bias - float(bias.mean())
 
     def _positions(self, a: Label, b: Label) -> tuple[Indices, Indices]:

@@ -6,12 +6,11 @@ from collections.abc import Iterable, Sequence
 from functools import cached_property
 
 import numpy as np
-from scipy.sparse import csr_array
-from scipy.sparse.csgraph import connected_components
 
 from btcheck.fast.circuit import Circuit
 from btcheck.fast.spectral_gap import pseudoinverse, spectral_gap
 from btcheck.model.arrays import Column, Floats, Indices, Label
+from btcheck.model.components import component_numbers
 from btcheck.model.counts import checked_counts
 from btcheck.model.errors import InputError
 from btcheck.model.graph import Graph, require_graph
@@ -152,9 +151,8 @@ class Network:
 
     def vertex_leverage(self, *, approximate: bool = False) -> Floats:
         """For each vertex, the summed leverage of its edges."""
-        ends = np.append(self.graph.first, self.graph.second)
-        leverage = np.tile(self.leverage(approximate=approximate), 2)
-        return np.bincount(ends, leverage, self.n_items).astype(np.float64)
+        leverage = self.leverage(approximate=approximate)
+        return self.graph.vertex_sums(leverage, leverage)
 
     def _indices(self, labels: Column) -> Indices:
         return np.array([position_of(label, self._positions) for label in labels], np.intp)
@@ -169,11 +167,7 @@ class Network:
 
     @cached_property
     def _component(self) -> Indices:
-        graph = self.graph
-        ends = graph.first.astype(np.int32), graph.second.astype(np.int32)
-        pattern = csr_array((graph.weight, ends), shape=(graph.n_items, graph.n_items))
-        numbers: Indices = connected_components(pattern, directed=False)[1]
-        return numbers
+        return component_numbers(self.graph)
 
     @cached_property
     def _circuit(self) -> Circuit:

@@ -76,8 +76,4 @@ class Potentials:
         """A maximum spanning tree, and the conductance from each vertex to its parent."""
         graph = self.graph
         tree = strongest_tree(graph.n_items, graph.first, graph.second, np.log(graph.weight))
-        parent, conductance = np.append(tree.parent, [-1]), np.empty(graph.n_items - 1)
-        for child, other in (graph.first, graph.second), (graph.second, graph.first):
-            upward = parent[child] == other
-            conductance[child[upward]] = graph.weight[upward]
-        return tree, conductance
+        return tree, graph.weight[tree.edge_numbers(graph.first, graph.second)]

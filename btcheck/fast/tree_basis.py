@@ -27,10 +27,7 @@ class TreeBasis:
         self.tree = strongest_tree(n_vertices, first, second, strength)
         self._parent = np.append(self.tree.parent, [-1])
         self._depth = np.append(self.tree.path_sums(np.ones(n_vertices - 1, np.intp)), 0)
-        self.tree_edges = np.empty(n_vertices - 1, np.intp)
-        for child, other in (first, second), (second, first):
-            edges = np.flatnonzero(self._parent[child] == other)
-            self.tree_edges[child[edges]] = edges
+        self.tree_edges = self.tree.edge_numbers(first, second)
         self.paths = self.paths_between(first, second)
 
     def paths_between(self, first: Indices, second: Indices) -> csr_array:

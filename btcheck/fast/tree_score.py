@@ -107,9 +107,8 @@ class TreeScore:
                 self._basis = None
         if self._basis is None:
             self._basis = TreeBasis(self.n_vertices, self.first, self.second, strength)
-            self._cuts = (
-                self._basis.paths.T.tocsr().sorted_indices()
-            )  # so scipy never reorders them
+            # Sorted now, so that scipy never reorders them.
+            self._cuts = self._basis.paths.T.tocsr().sorted_indices()
             self._edge = self._cuts.indices
             self._tree_edge = self._basis.tree_edges.repeat(np.diff(self._cuts.indptr))
         ratio = np.ldexp(

@@ -27,6 +27,14 @@ class Tree:
         """The depth of the tree, rounded up to a power of two."""
         return 1 << len(self._jumps)
 
+    def edge_numbers(self, first: Indices, second: Indices) -> Indices:
+        """Where each vertex's tree edge stands among a graph's edges, which are listed once."""
+        parent, numbers = np.append(self.parent, [-1]), np.empty(len(self.parent), np.intp)
+        for child, other in (first, second), (second, first):
+            upward = np.flatnonzero(parent[child] == other)
+            numbers[child[upward]] = upward
+        return numbers
+
     def subtree_sums(self, values: NDArray[Any]) -> NDArray[Any]:
         """For each vertex, the sum over it and its descendants."""
         sums = _with_root(values)

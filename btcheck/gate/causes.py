@@ -101,8 +101,8 @@ def _misreadings(fit: Fit, theirs: Floats) -> Iterator[tuple[str, Floats, float]
     if np.unique(wins[0] / pairs.games).size > 2:
         # Added wins would cancel what is left of the score.
         chance = expit(theirs[pairs.first] - theirs[pairs.second])
-        score = _net(data, pairs.wins_first - pairs.games * chance)
-        per_win = _net(data, 2 * chance - 1)
+        score = data.design.divergence(pairs.wins_first - pairs.games * chance)
+        per_win = data.design.divergence(2 * chance - 1)
         extra = per_win @ (score - fit.ridge * (theirs - theirs.mean())) / (per_win @ per_win)
         yield f"about {extra:.3g} wins are added to each side of a pair", wins + extra, fit.ridge
 
@@ -137,9 +137,3 @@ def _unfinished(fit: Fit, theirs: Floats, error: float) -> str | None:
     if loss < arcs.wins.sum() * math.log(2) and error < np.ptp(fit.utilities):
         return "stopped early: the scores fit better than equal ones, but are not at the optimum"
     return None
-
-
-def _net(data: Comparisons, flow: Floats) -> Floats:
-    """For each item, the sum of `flow` over its pairs, with the sign of its side."""
-    pairs, n = data.pairs, data.n_items
-    return np.asarray(np.bincount(pairs.first, flow, n) - np.bincount(pairs.second, flow, n), float)

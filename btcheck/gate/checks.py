@@ -4,8 +4,6 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from functools import partial
 
-from scipy.sparse.csgraph import connected_components
-
 from btcheck.fast.circuit import EXACT_ITEMS
 from btcheck.gate import measures, variants
 from btcheck.gate.cases import FILES, NETWORK_CASES, RANKING_CASES, Case, file_case
@@ -15,14 +13,15 @@ from btcheck.gate.settings import Settings
 from btcheck.gate.variants import Variant
 from btcheck.model.arrays import Floats
 from btcheck.model.comparisons import Comparisons
+from btcheck.model.components import component_numbers
 from btcheck.model.errors import InputError
-from btcheck.model.existence import mle_exists, win_graph
+from btcheck.model.existence import mle_exists
 
 
 def has_answer(data: Comparisons, declared: Declaration) -> bool:
     """Whether the declared quantity is finite and unique. If not, the target must say so."""
     if declared.computes != "utilities":
-        return bool(connected_components(win_graph(data), directed=False)[0] == 1)
+        return not component_numbers(data.design).any()
     return declared.ridge > 0 or mle_exists(data)
 
 

@@ -7,6 +7,7 @@ import numpy as np
 from scipy.special import expit
 
 import btcheck
+from btcheck.analysis.designs import information
 from btcheck.analysis.ordering import misordered_pairs
 from btcheck.fast.circuit import Circuit
 from btcheck.fast.fitting import Fit
@@ -109,10 +110,10 @@ def _standard_errors(fit: Fit, kind: str, anchor: str) -> Floats:
     pairs = fit.data.pairs
     gaps = fit.utilities[pairs.first] - fit.utilities[pairs.second]
     chance, against = expit(gaps), expit(-gaps)
-    information = replace(fit.data.design, weight=pairs.games * chance * against)
+    network = information(fit.data.design, fit.utilities)
 
     def variances(noise: Floats | None) -> Floats:
-        circuit = Circuit(information, fit.ridge, noise)
+        circuit = Circuit(network, fit.ridge, noise)
         if anchor == "centre":
             return circuit.about_mean().values
         return circuit.about(0 if anchor == "first" else fit.data.n_items - 1).values

@@ -26,9 +26,8 @@ def parametrize_with_checks(
     `target` is a top-level function, or anything that `btcheck gate` takes. `settings` are the
     keys of `[tool.btcheck]`, with underscores. A known failure is an xfail.
     """
-    if os.environ.get(
-        WORKER
-    ):  # the target's file holds its tests too, and only the target is wanted
+    # The target's file may hold its tests too, and the worker wants only the target.
+    if os.environ.get(WORKER):
         return lambda test: test
 
     import pytest

@@ -1,6 +1,7 @@
 """The errors that btcheck raises on purpose. Each message names a cause and a remedy."""
 
-from collections.abc import Hashable, Sequence
+from collections.abc import Callable, Hashable, Iterable
+from typing import Any
 
 
 class BtcheckError(Exception):
@@ -30,10 +31,7 @@ class NoMLEError(BtcheckError, ValueError):
         self.groups = groups
 
     def __str__(self) -> str:
-        shown = _first_few(
-            [f"[{_first_few(group[:5], len(group))}]" for group in self.groups[:5]],
-            len(self.groups),
-        )
+        shown = first_few(self.groups, 5, lambda group: f"[{first_few(group, 5, str)}]")
         return (
             f"no maximum-likelihood estimate exists: the items fall into {len(self.groups)} "
             f"groups, and no later group ever beat an earlier one: {shown}. "
@@ -41,6 +39,10 @@ class NoMLEError(BtcheckError, ValueError):
         )
 
 
-def _first_few(shown: Sequence[object], total: int) -> str:
-    rest = f" and {total - len(shown)} more" if total > len(shown) else ""
-    return ", ".join(map(str, shown)) + rest
+def first_few(
+    values: Iterable[Any], limit: int = 12, show: Callable[[Any], str] = lambda x: repr(x)[:60]
+) -> str:
+    """A list that is short enough for a message."""
+    listed = list(values)
+    rest = f" and {len(listed) - limit:,} more" if len(listed) > limit else ""
+    return ", ".join(map(show, listed[:limit])) + rest

@@ -22,6 +22,31 @@ class Graph:
     def n_edges(self) -> int:
         return len(self.first)
 
+    @property
+    def degrees(self) -> Floats:
+        """The total weight at each vertex."""
+        return self.vertex_sums(self.weight, self.weight)
+
+    def arcs(self) -> tuple[Indices, Indices, Indices]:
+        """Both directions of each edge, sorted by tail and then head, as (number, tail, head).
+
+        Arc k runs along edge k from first to second, and arc n_edges + k runs back.
+        """
+        tail = np.concatenate([self.first, self.second]).astype(np.int32)
+        head = np.concatenate([self.second, self.first]).astype(np.int32)
+        order = np.argsort(tail.astype(np.int64) * self.n_items + head)
+        return order, tail[order], head[order]
+
+    def divergence(self, flow: Floats) -> Floats:
+        """The net outflow at each vertex, when `flow` runs along each edge from first to second."""
+        return self.vertex_sums(flow, -flow)
+
+    def vertex_sums(self, at_first: Floats, at_second: Floats) -> Floats:
+        """For each vertex, the total of what the edges put at their first and second ends."""
+        n = self.n_items
+        sums = np.bincount(self.first, at_first, n) + np.bincount(self.second, at_second, n)
+        return sums.astype(np.float64, copy=False)  # of no edges, bincount gives integers
+
 
 def require_graph(graph: Graph) -> None:
     """A graph made by hand may break the rules that every family keeps."""

@@ -55,8 +55,5 @@ class Simulator:
 
     @cached_property
     def _possible_arcs(self) -> tuple[Indices, Indices, Indices]:
-        """Both directions of each edge, sorted once so that no draw has to sort."""
-        winner = np.concatenate([self.graph.first, self.graph.second]).astype(np.int32)
-        loser = np.concatenate([self.graph.second, self.graph.first]).astype(np.int32)
-        order = np.argsort(winner.astype(np.int64) * self.graph.n_items + loser)
-        return order, winner[order], loser[order]
+        """Sorted once, so that no draw has to sort."""
+        return self.graph.arcs()

@@ -42,9 +42,3 @@ def folded(text: str) -> str:
 def header_key(name: str) -> str:
     """What `Model A`, `model_a` and `MODEL-A` have in common."""
     return re.sub(r"[\W_]", "", folded(name))
-
-
-def first_few(values: Iterable[object], limit: int = 12) -> str:
-    shown = [repr(value)[:60] for value in values]
-    rest = f" and {len(shown) - limit} more" if len(shown) > limit else ""
-    return ", ".join(shown[:limit]) + rest

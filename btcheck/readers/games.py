@@ -11,9 +11,9 @@ from typing import Any
 import numpy as np
 
 from btcheck.model.comparisons import Comparisons
-from btcheck.model.errors import InputError
+from btcheck.model.errors import InputError, first_few
 from btcheck.model.pruning import prune
-from btcheck.readers.cells import first_few, folded
+from btcheck.readers.cells import folded
 from btcheck.readers.layouts import Kind, Layout, find_graph_layout, find_layout
 from btcheck.readers.options import Options
 from btcheck.readers.results import Results, read_results

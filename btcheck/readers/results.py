@@ -12,8 +12,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from btcheck.model.arrays import Indices, Mask
-from btcheck.model.errors import InputError
-from btcheck.readers.cells import cell_text, first_few, folded, header_key, listed, texts
+from btcheck.model.errors import InputError, first_few
+from btcheck.readers.cells import cell_text, folded, header_key, listed, texts
 from btcheck.readers.layouts import Kind, Layout
 from btcheck.readers.numbers import EXACT_SUMS, NOT_PLAYED, drop_hint, read_numbers
 from btcheck.readers.options import Filters, Options

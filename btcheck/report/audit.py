@@ -3,9 +3,10 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, fields
 
-from btcheck.analysis.audit import TOO_NARROW, Agreement, Audit, Verdict
+from btcheck.analysis.audit import Audit, Verdict
+from btcheck.analysis.audit_agreement import TOO_NARROW, Agreement
 from btcheck.analysis.audit_design import NEAR_ONE
-from btcheck.model.arrays import Label
+from btcheck.model.errors import first_few
 from btcheck.model.scales import Scale
 from btcheck.report.formats import to_json
 from btcheck.report.reading import counted
@@ -100,11 +101,6 @@ def _size(audit: Audit, logs: float, sign: str = "") -> str:
     return format(logs * audit.scale.unit, f"{sign}.4g")
 
 
-def _some(items: Sequence[Label]) -> str:
-    rest = f" and {len(items) - 5:,} more" if len(items) > 5 else ""
-    return ", ".join(map(str, items[:5])) + rest
-
-
 def _existence(audit: Audit) -> Section:
     data = f"{counted(audit.data.n_items, 'item')} and {counted(audit.data.n_games, 'game')}"
     exists = "A" if audit.mle_exists else "No"
@@ -118,7 +114,7 @@ def _existence(audit: Audit) -> Section:
         (audit.without_score, "In the games, but not scored"),
     ]:
         if items:
-            lines.append(f"{reason}: {_some(items)}.")
+            lines.append(f"{reason}: {first_few(items, 5, str)}.")
     return Section("Existence", lines)
 
 

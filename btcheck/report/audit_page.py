@@ -5,7 +5,8 @@ from matplotlib.collections import LineCollection
 from matplotlib.figure import Figure
 from scipy.linalg import eigh
 
-from btcheck.analysis.audit import Agreement, Audit
+from btcheck.analysis.audit import Audit
+from btcheck.analysis.audit_agreement import Agreement
 from btcheck.analysis.audit_design import NEAR_ONE, root_resistances
 from btcheck.fast.fitting import Fit
 from btcheck.model.arrays import Floats, Indices
@@ -65,8 +66,7 @@ def _ranking_rows(found: Agreement, display: Display) -> list[tuple[object, ...]
 
 def _graph_figure(fit: Fit, display: Display) -> tuple[bytes, str]:
     pairs, n = fit.data.pairs, fit.data.n_items
-    played = np.bincount(np.append(pairs.first, pairs.second), np.tile(pairs.games, 2), n)
-    drawn = np.argsort(-played, kind="stable")[:_DRAWN_ITEMS]
+    drawn = np.argsort(-fit.data.design.degrees, kind="stable")[:_DRAWN_ITEMS]
     number = np.full(n, -1)
     number[drawn] = np.arange(len(drawn))
     inside = np.flatnonzero((number[pairs.first] >= 0) & (number[pairs.second] >= 0))

@@ -1,21 +1,26 @@
-"""The results of `btcheck verify` and `btcheck search` as text, JSON and JUnit."""
+"""The results of `btcheck verify` as text, JSON and JUnit."""
 
-import shlex
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from textwrap import shorten
-from typing import Any, Literal
+from typing import Literal
 
 from btcheck.claims.arithmetics import Verdict
 from btcheck.claims.cases import Level
-from btcheck.claims.climbing import Ascent
 from btcheck.claims.declaration import Claim
-from btcheck.claims.graphs import MAX_EXACT_VERTICES, GraphCase
-from btcheck.claims.judging import Witness
+from btcheck.claims.graphs import GraphCase
 from btcheck.claims.running import Result
 from btcheck.report.formats import JUnitCase, to_json, to_junit
 from btcheck.report.terminal import printable, table
+from btcheck.report.witnesses import (
+    claim_record,
+    full_statement,
+    is_small,
+    replay_command,
+    witness_record,
+    witness_text,
+)
 
 MEANINGS = {
     Verdict.PROVED: "true on every case tried, by exact, ball or symbolic arithmetic",
@@ -83,15 +88,15 @@ class Run:
     def failure_text(self, result: Result) -> str:
         if result.failure is None:
             return f"{result.claim.id}: should have been refuted, but is {result.verdict}"
-        return _witness_text(result.claim, result.failure, self.replay(result))
+        return witness_text(result.claim, result.failure, self.replay(result))
 
     def replay(self, result: Result) -> str:
         case = result.failure.case if result.failure else None
-        if result.claim.is_about_graphs and isinstance(case, GraphCase) and _is_small(case):
-            return _command(result.claim, "--edges", case.edges)
+        if result.claim.is_about_graphs and isinstance(case, GraphCase) and is_small(case):
+            return replay_command(result.claim, "--edges", case.edges)
         if self.graph:
-            return _command(result.claim, "--graph", self.graph.name)
-        return _command(result.claim, "--level", self.level, "--seed", str(self.seed))
+            return replay_command(result.claim, "--graph", self.graph.name)
+        return replay_command(result.claim, "--level", self.level, "--seed", str(self.seed))
 
 
 def verdict_text(result: Result) -> str:
@@ -162,18 +167,19 @@ def _row(result: Result, title: str) -> dict[str, str]:
 
 def run_json(run: Run) -> str:
     claims = [
-        _declaration(result.claim)
+        claim_record(result.claim)
         | {
             "verdict": result.verdict,
             "as_expected": result.as_expected,
             "cases": result.cases,
             "counts": result.counts,
             "worst_ratio": result.worst and result.worst.outcome.ratio,
-            "worst_case": result.worst and _witness(result.worst),
+            "worst_case": result.worst and witness_record(result.worst),
             "worst_ratio_by_arithmetic": result.ratios,
             "cases_by_arithmetic": result.evaluations,
             "disagreement": result.disagreement,
-            "failure": result.failure and _witness(result.failure) | {"replay": run.replay(result)},
+            "failure": result.failure
+            and witness_record(result.failure) | {"replay": run.replay(result)},
         }
         for results in run.groups.values()
         for result in results
@@ -200,87 +206,4 @@ def list_text(claims: Sequence[Claim]) -> str:
 
 
 def list_json(claims: Sequence[Claim]) -> str:
-    return to_json({"claims": [_declaration(claim) for claim in claims]})
-
-
-def full_statement(claim: Claim) -> str:
-    return claim.statement + (f", given {' and '.join(claim.assumes)}" if claim.assumes else "")
-
-
-def ascent_text(ascent: Ascent) -> str:
-    start = ascent.start
-    return (
-        f"Tried {ascent.graphs_tried:,} graphs. The best standard one, {start.case.name}, "
-        f"has ratio {start.outcome.ratio:.6f}.\n"
-    ) + _witness_text(ascent.claim, ascent.witness, _ascent_replay(ascent))
-
-
-def ascent_json(ascent: Ascent) -> str:
-    return to_json(
-        _declaration(ascent.claim)
-        | {
-            "verdict": ascent.witness.outcome.verdict,
-            "worst_ratio": ascent.witness.outcome.ratio,
-            "worst_case": _witness(ascent.witness) | {"replay": _ascent_replay(ascent)},
-            "start": _witness(ascent.start),
-            "graphs_tried": ascent.graphs_tried,
-        }
-    )
-
-
-def _ascent_replay(ascent: Ascent) -> str:
-    assert isinstance(ascent.witness.case, GraphCase)
-    return _command(ascent.claim, "--edges", ascent.witness.case.edges)
-
-
-def _witness_text(claim: Claim, witness: Witness, replay: str) -> str:
-    case, outcome = witness.case, witness.outcome
-    arithmetic = case.arithmetics[0]
-    verdict = f"{claim.id}: {outcome.verdict}"
-    if outcome.verdict is Verdict.REFUTED:
-        rigour = "proved" if arithmetic.verdict is Verdict.PROVED else arithmetic.verdict
-        verdict += f" ({rigour})"
-    size = f"{case.graph.n_items:,} vertices: " if isinstance(case, GraphCase) else ""
-    lines = {
-        "statement": full_statement(claim),
-        "case": size + case.name,
-        "found": outcome.detail,
-        "ratio": "" if outcome.ratio is None else f"{outcome.ratio:.6f}",
-        "replay": replay,
-    }
-    details = [f"  {label + ':':11}{text}" for label, text in lines.items() if text]
-    return "\n".join(map(printable, [verdict, *details]))
-
-
-def _command(claim: Claim, *options: str) -> str:
-    file = [] if claim.in_catalogue else [claim.function.__code__.co_filename]
-    return shlex.join(["btcheck", "verify", *file, claim.id, *options])
-
-
-def _is_small(case: GraphCase) -> bool:
-    return case.graph.n_items <= MAX_EXACT_VERTICES
-
-
-def _declaration(claim: Claim) -> dict[str, Any]:
-    return {
-        "id": claim.id,
-        "equation": claim.equation,
-        "statement": claim.statement,
-        "hypotheses": list(claim.assumes),
-        "evidence": claim.evidence,
-        "headline": claim.headline,
-        "repaired_by": claim.repaired_by or None,
-    }
-
-
-def _witness(witness: Witness) -> dict[str, Any]:
-    case = witness.case
-    record: dict[str, Any] = {
-        "name": case.name,
-        "arithmetic": case.arithmetics[0].name,
-        "ratio": witness.outcome.ratio,
-        "detail": witness.outcome.detail,
-    }
-    if isinstance(case, GraphCase):
-        record |= {"vertices": case.graph.n_items, "edges": case.edges if _is_small(case) else None}
-    return record
+    return to_json({"claims": [claim_record(claim) for claim in claims]})

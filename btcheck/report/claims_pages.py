@@ -13,6 +13,7 @@ from btcheck.report import claims as text
 from btcheck.report.figures import COLOURS, draw_png
 from btcheck.report.formats import to_markdown
 from btcheck.report.pages import render_page
+from btcheck.report.witnesses import full_statement
 
 NOTATION = (
     "Graphs are connected, with n ≥ 2 vertices, weights c, degrees d, weight matrix A and "
@@ -47,9 +48,15 @@ def run_html(run: text.Run) -> str:
     ]
     families = list(dict.fromkeys(family for result in plotted for family in result.tightness))
     plots = [(result, draw_png(partial(_draw, result, families), 5.2, 2.8)) for result in plotted]
-    statements = {claim.id: text.full_statement(claim) for claim in CATALOGUE}
+    statements = {claim.id: full_statement(claim) for claim in CATALOGUE}
     return render_page(
-        "claims.html", run=run, text=text, plots=plots, notation=NOTATION, statements=statements
+        "claims.html",
+        run=run,
+        text=text,
+        full_statement=full_statement,
+        plots=plots,
+        notation=NOTATION,
+        statements=statements,
     )
 
 

@@ -2,14 +2,12 @@
 
 import sys
 
-from btcheck.report.terminal import printable, tell
+from btcheck.report.terminal import show_status, tell
 
 
 def show_progress(name: str, done: int, total: int) -> None:
     """On a terminal, one line that is rewritten; in a log, a line for each finished run."""
     line = f"{name}: {done:,} of {total:,} trials"
-    if sys.stderr.isatty():
-        rest = "" if done == total else f"{printable(line)}\r"
-        print(f"\x1b[K{rest}", end="", file=sys.stderr, flush=True)
-    elif done == total:
+    show_status("" if done == total else line)
+    if done == total and not sys.stderr.isatty():
         tell(line)

@@ -178,7 +178,6 @@ def _columns(ranking: Ranking, display: Display) -> dict[str, list[Any]]:
     data, nothing = ranking.data, [None] * len(ranking.unranked)
     items = [*(ranking.fit.items[position] for position in order.tolist()), *ranking.unranked]
     pairs = data.pairs
-    ends = np.concatenate([pairs.first, pairs.second])
     first, second = pairs.wins_first - pairs.ties / 2, pairs.wins_second - pairs.ties / 2
     records = (first, second), (second, first), (pairs.ties, pairs.ties)
     positions = [*map(data.index, items)]
@@ -187,7 +186,7 @@ def _columns(ranking: Ranking, display: Display) -> dict[str, list[Any]]:
         "item": items,
         **{name: x[order].tolist() + nothing for name, x in _estimates(ranking, display).items()},
         **{
-            name: np.bincount(ends, np.concatenate(counts), data.n_items)[positions].tolist()
+            name: data.design.vertex_sums(*counts)[positions].tolist()
             for name, counts in zip(_RECORD, records, strict=True)
         },
         "reason": [*([None] * len(order)), *ranking.unranked.values()],

@@ -11,7 +11,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from btcheck.analysis.designs import degrees, information
+from btcheck.analysis.designs import information
 from btcheck.analysis.evaluation import (
     DesignTrials,
     Mean,
@@ -45,9 +45,7 @@ def shortcut_trials(
 ) -> Rows:
     """Like `interval_trials`, with √g in place of each standard error."""
     simulator = Simulator(graph, truth)
-    solver = LaplacianSolver.for_graph(
-        graph
-    )  # a family's edges are sorted, so it keeps their order
+    solver = LaplacianSolver.for_graph(graph)  # it keeps the order of a family's sorted edges
 
     def root_g(conductance: Floats) -> Floats:
         solver.set_conductance(conductance)
@@ -93,7 +91,7 @@ def measure(
     columns = plan.run(name, shortcut_trials, {**design, "pairs": pairs, "debias": debias}, trials)
     network = information(graph, truth)
     roots = np.sqrt(_resistances(network, pairs))
-    columns["standard errors"] *= roots / np.sqrt((1 / degrees(network))[pairs].sum(axis=1))
+    columns["standard errors"] *= roots / np.sqrt((1 / network.degrees)[pairs].sum(axis=1))
 
     # The first trials again, on a few of the pairs, through `Fit.inference`.
     count, width = plan.pick((1, 2), (4, 12))

@@ -6,7 +6,6 @@ from pathlib import Path
 import numpy as np
 from scipy.linalg import eigh
 
-from btcheck.analysis.designs import degrees
 from btcheck.analysis.evaluation import DesignTrials, Intervals, Mean, differences, interval_trials
 from btcheck.analysis.runner import Rows, Seeds
 from btcheck.fast.fitting import Fit, fit
@@ -63,10 +62,7 @@ def residual_trials(seeds: Seeds, graph: Graph, truth: Floats) -> Rows:
     simulator = Simulator(graph, truth)
     for seed in seeds:
         surplus = simulator.wins(seed) - graph.weight * simulator.chance
-        gained, lost = (
-            np.bincount(end, surplus, len(truth)) for end in (graph.first, graph.second)
-        )
-        yield {"errors": utility_errors(simulator, seed), "score": gained - lost}
+        yield {"errors": utility_errors(simulator, seed), "score": graph.divergence(surplus)}
 
 
 def study(plan: Plan) -> Outcome:
@@ -125,7 +121,7 @@ def study(plan: Plan) -> Outcome:
 
 
 def _network_findings(real: Fit, roots: Floats) -> list[Finding]:
-    graph, played = real.data.design, degrees(real.data.design)
+    graph, played = real.data.design, real.data.design.degrees
     least, low, high, most = np.percentile(roots, [0, 5, 95, 100])
     known = {"pairs": (63_318, 63_318, _COUNT_CAUSE), "matches": (124_013, 124_013, _COUNT_CAUSE)}
     figures = [

@@ -1,13 +1,15 @@
 import json
 import os
+import shutil
 import subprocess
 import sys
+from pathlib import Path
 
 import numpy as np
 import pytest
 
 from btcheck import BtcheckError, InputError, LimitError
-from btcheck.analysis import Runner
+from btcheck.analysis import Runner, evaluate_design
 from btcheck.model import families
 
 
@@ -129,3 +131,14 @@ def test_bad_arguments_are_refused(tmp_path):
 def test_the_death_of_a_local_worker_is_reported():
     with pytest.raises(BtcheckError, match="worker process died"):
         Runner(2).run("x", lambda seeds: os._exit(1), {}, trials=2, chunk=1)
+
+
+def test_trials_stored_in_format_1_are_resumed(tmp_path):
+    """The stored file must never be regenerated: it stands for what users have kept."""
+    shutil.copytree(Path(__file__).with_name("format-1"), tmp_path, dirs_exist_ok=True)
+    seen = []
+    runner = Runner(1, checkpoints=tmp_path, progress=lambda _, done, total: seen.append(done))
+    design = families.repeated(families.complete(3), 20)
+    found = evaluate_design(design, [0.0, 0.5, 1.0], 26, pairs=[(0, 1)], runner=runner)
+    assert seen == [25, 26]
+    assert found.largest_error.trials == 26

@@ -197,7 +197,7 @@ def test_bad_options_are_named(audit, fit, options, message):
 def test_bad_tables_are_named(audit, fit, tmp_path):
     assert "fewer than two" in audit([1, 2], items=["x", "y"]).err
     assert "do not enclose" in audit(fit.utilities + 100, low=[5] * 20, high=[6] * 20).err
-    assert "is an input" in audit(fit.utilities, "--html", tmp_path / "scores.csv").err
+    assert "would overwrite" in audit(fit.utilities, "--html", tmp_path / "scores.csv").err
 
 
 def test_the_page_is_self_contained_and_labels_stay_text(audit, fit, tmp_path):
@@ -221,3 +221,10 @@ def test_llmfao(audit, public_data):
     result = audit(strength / strength.sum(), games=games, items=fit.items)
     assert result.status == 1
     assert result.json["misordered_pairs"] > 0
+
+
+def test_our_own_csv_passes_though_it_defuses_formulas(cli, season, tmp_path):
+    table = tmp_path / "ranking.csv"
+    table.write_text(cli("fit", season[0], "--csv").out)
+    assert "'=1+1" in table.read_text()
+    assert cli("audit", season[0], table).status == 0

@@ -15,7 +15,7 @@ from btcheck.claims.catalogue import (
     bipartite,
     leverage,
     networks,
-    perturbation,
+    optimum,
     subadditivity,
     voltages,
 )
@@ -271,8 +271,8 @@ def test_domains_hold_what_they_promise():
     assert sum(case.family == "all small graphs" for case in quick) == 995
     assert all(case.arithmetics[0] is EXACT for case in quick)
     assert [c.edges for c in quick] != [c.edges for c in GRAPHS.cases(Level.QUICK, 1)]
-    assert len(perturbation.ford.over.cases(Level.QUICK, 0)) == 2 + 13 + 199  # OEIS A003085
-    assert len(perturbation.ford.over.cases(Level.FULL, 0)) == 3 + 54 + 3834  # OEIS A003027
+    assert len(optimum.ford.over.cases(Level.QUICK, 0)) == 2 + 13 + 199  # OEIS A003085
+    assert len(optimum.ford.over.cases(Level.FULL, 0)) == 3 + 54 + 3834  # OEIS A003027
     assert len(subadditivity.subadditivity.over.cases(Level.QUICK, 0)) == 584
 
 

@@ -88,3 +88,11 @@ def test_a_missing_baseline_is_an_error(tmp_path):
 def test_a_baseline_saved_on_windows_reads_the_same(tmp_path):
     (tmp_path / "b.json").write_text(sound(), "utf-8-sig")
     assert list(read_baseline(tmp_path / "b.json")) == [("pair", "utilities")]
+
+
+@pytest.mark.parametrize("report", ["--junit", "--markdown"])
+def test_a_report_does_not_replace_the_baseline(cli, tmp_path, report):
+    (baseline := tmp_path / "known.json").write_text(sound())
+    run = cli("gate", "btcheck", "--baseline", baseline, report, baseline)
+    assert (run.status, baseline.read_text()) == (2, sound())
+    assert "would overwrite" in run.err

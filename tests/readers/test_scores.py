@@ -3,12 +3,12 @@ from decimal import Decimal
 import pytest
 
 from btcheck import InputError
-from btcheck.readers.plain import read_scores
+from btcheck.readers.scores import read_scores
 
 
 def test_scores_keep_their_printed_digits(write):
     scores = read_scores(write("Board\nRank;Model;Elo;SE\n1;007;1200,50;3\n\n2;NA;999;\n;new;;\n"))
-    assert (scores.items, scores.unscored) == (["007", "NA"], ["new"])
+    assert scores.items == ["007", "NA"]
     assert [*map(str, scores.scores)] == ["1200.50", "999"]
     assert (scores.se, scores.low) == ([Decimal(3), None], None)
 

@@ -8,7 +8,7 @@ from sympy import Matrix, Rational, erf, exp, log, pi, sqrt, symbols
 
 from btcheck.claims import at_most, claim, equal
 from btcheck.claims.cases import Domain, Level, fixed
-from btcheck.claims.catalogue.perturbation import HAS_MLE
+from btcheck.claims.catalogue.optimum import HAS_MLE
 from btcheck.claims.graphs import GraphCase
 from btcheck.claims.quantities import Quantities
 from btcheck.claims.relations import Numbers, Relation, Relations

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from decimal import Decimal
+from functools import partial
 from types import SimpleNamespace
 from typing import Any
 
@@ -25,14 +26,13 @@ _NO_VALUE = {"", "na", "n/a", "nan", "-", "–", "—"}
 
 @dataclass(frozen=True)
 class Scores:
-    """A published table, with each number's digits as printed. Items with no score are apart."""
+    """The numbers keep their digits as printed. Rows with no score are left out."""
 
     items: list[str]
     scores: list[Decimal]
     se: list[Decimal | None] | None
     low: list[Decimal | None] | None
     high: list[Decimal | None] | None
-    unscored: list[str]
 
 
 def read_scores(
@@ -48,10 +48,7 @@ def read_scores(
     """The arguments from `item` to `high` name columns that do not have a usual name."""
     given = SimpleNamespace(item=item, score=score, se=se, low=low, high=high)
     options = Options(sheet=sheet, decimal=decimal)
-    with open_table(source, options, lambda table: _score_columns(table, given)) as (
-        table,
-        columns,
-    ):
+    with open_table(source, options, partial(_score_columns, given=given)) as (table, columns):
         rows = {
             number: dict(zip(columns, map(cell_text, cells), strict=True))
             for number, cells in table.rows(list(columns.values()))
@@ -78,7 +75,6 @@ def read_scores(
     return Scores(
         items=[row["item"] for row in scored.values()],
         scores=[value for value in numbers("score") if value is not None],
-        unscored=[row["item"] for number, row in rows.items() if number not in scored],
         **optional,
     )
 
