@@ -11,7 +11,7 @@ from btcheck.fast.edges import Piece
 from btcheck.fast.likelihood import Likelihood
 from btcheck.fast.rounding import LARGEST_UTILITY, error_bound
 from btcheck.fast.trees import Tree
-from btcheck.model.arrays import ROUNDOFF, Floats
+from btcheck.model.arrays import ROUNDOFF, Floats, largest, least
 
 # Inside these limits a clipped arc is never in the tree, and underflow is harmless.
 _LARGEST_RESISTANCE = 1e60
@@ -32,7 +32,7 @@ def certify_point(likelihood: Likelihood, tree: Tree) -> tuple[float, Floats]:
     if np.count_nonzero(grounded) == 1:
         between_items[grounded] = 0  # no path between items passes through the ground
         length = length if ridge else between_items  # and with no ridge, no flow reaches it
-    resistance = 2 * tree.path_sums(between_items).max()
+    resistance = 2 * np.float64(largest(tree.path_sums(between_items)))
 
     arc_energy, faint_flow = _flow_sizes(likelihood, faint=1e-3 / resistance)
     score, summation_error = likelihood.accurate_score()
@@ -57,17 +57,16 @@ def certify_point(likelihood: Likelihood, tree: Tree) -> tuple[float, Floats]:
 def _tree_conductance(likelihood: Likelihood, tree: Tree) -> Floats:
     """The conductance between each item and its parent, from the arcs in both directions."""
     edges = likelihood.edges
+    from_parent, to_parent = np.zeros(edges.n_vertices), np.zeros(edges.n_vertices)
 
-    def tree_arcs(piece: Piece) -> tuple[Floats, ...]:
+    def find(piece: Piece) -> None:
         tail, conductance = edges.tail[piece.edges], likelihood.conductance[piece.edges]
         down = (piece.at_heads(tree.parent) == tail).nonzero()[0]
         up = (piece.at_tails(tree.parent) == piece.head).nonzero()[0]
-        return piece.head[down], tail[up], conductance[down], conductance[up]
+        from_parent[piece.head[down]], to_parent[tail[up]] = conductance[down], conductance[up]
 
-    found = edges.map(tree_arcs)
-    children = np.concatenate([part for parts in found for part in parts[:2]])
-    weights = np.concatenate([part for parts in found for part in parts[2:]])
-    return np.bincount(children, weights, edges.n_vertices).astype(np.float64, copy=False)
+    edges.map(find)
+    return from_parent + to_parent
 
 
 def _flow_sizes(likelihood: Likelihood, faint: float) -> tuple[float, float]:
@@ -79,7 +78,7 @@ def _flow_sizes(likelihood: Likelihood, faint: float) -> tuple[float, float]:
     def sizes(piece: Piece) -> tuple[float, float]:
         flow, conductance = likelihood.flow[piece.edges], likelihood.conductance[piece.edges]
         faint_flow = 0.0
-        if conductance.min(initial=math.inf) < faint:
+        if len(conductance) and least(conductance) < faint:
             sound = conductance >= faint
             faint_flow = flow[~sound].sum()
             flow, conductance = flow[sound], conductance[sound]

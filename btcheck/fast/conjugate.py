@@ -1,12 +1,19 @@
 """Preconditioned conjugate gradients, in the flexible form that an inexact inverse needs."""
 
 from collections.abc import Callable
+from functools import partial
+from typing import Any
 
 import numpy as np
 
 from btcheck.model.arrays import Floats
+from btcheck.model.threads import in_chunks
 
 Operator = Callable[[Floats], Floats]  # returns a new array
+
+_FEWEST_RECYCLED = 4  # a solve of fewer steps met no slow modes
+_MOST_RECYCLED = 8
+_UNTHREADED_BY_BLAS = 4096
 
 
 def improve(
@@ -32,21 +39,72 @@ def improve(
         if not curvature > 0:
             return False
         stride = size / curvature
-        image *= stride
-        residual -= image
-        direction *= stride
-        solution += direction
+        in_chunks(partial(_advance, stride), direction, image, solution, residual)
         if not remaining:
             break
         preconditioned = precondition(residual)
         previous, size = size, _dot(residual, preconditioned)
         if abs(size) <= goal:
             return True
-        direction *= -_dot(preconditioned, image) / (previous * stride)
-        direction += preconditioned
+        turn = -_dot(preconditioned, image) / (previous * stride)
+        in_chunks(partial(_turn, turn), direction, preconditioned)
     return False
 
 
+def _advance(
+    stride: float, direction: Floats, image: Floats, solution: Floats, residual: Floats
+) -> None:
+    image *= stride
+    residual -= image
+    direction *= stride
+    solution += direction
+
+
+def _turn(factor: float, direction: Floats, towards: Floats) -> None:
+    direction *= factor
+    direction += towards
+
+
+class Recycler:
+    """`improve` for a series of similar matrices, in which the first solve speeds up the others.
+
+    Its directions hold the slow modes, such as the drift between eras. The preconditioner is
+    corrected on them by a block BFGS update, which keeps it positive definite.
+    """
+
+    def __init__(self) -> None:
+        self._kept: Floats | None = None  # directions of unit energy, then their images
+
+    def improve(
+        self, multiply: Operator, precondition: Operator, solution: Floats, *rest: Any
+    ) -> bool:
+        if self._kept is not None:
+            return improve(multiply, partial(_corrected, precondition, self._kept), solution, *rest)
+        pairs: list[Floats] = []
+
+        def recording(direction: Floats) -> Floats:
+            image = multiply(direction)
+            if len(pairs) < _MOST_RECYCLED and (curvature := _dot(direction, image)) > 0:
+                pairs.append(np.array([direction, image]) / curvature**0.5)
+            return image
+
+        converged = improve(recording, precondition, solution, *rest)
+        self._kept = np.stack(pairs, axis=1) if len(pairs) >= _FEWEST_RECYCLED else np.zeros(0)
+        return converged
+
+
+def _corrected(precondition: Operator, kept: Floats, residual: Floats) -> Floats:
+    if not len(kept):
+        return precondition(residual)
+    directions, images = kept
+    known = np.einsum("ki,i", directions, residual)
+    rest = precondition(residual - np.einsum("k,ki", known, images))
+    rest += np.einsum("k,ki", known - np.einsum("ki,i", images, rest), directions)
+    return rest
+
+
 def _dot(left: Floats, right: Floats) -> float:
-    # Not BLAS: its threads would spin on the core that the passes over the edges need.
-    return float(np.einsum("i,i", left, right))
+    if len(left) <= _UNTHREADED_BY_BLAS:
+        return float(left.dot(right))
+    # BLAS threads would spin on the core that the passes over the edges need.
+    return float(sum(in_chunks(partial(np.einsum, "i,i"), left, right)))

@@ -1,28 +1,26 @@
 """Passes over the edges of a graph: in pieces that fit the cache, and on two cores."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
 from functools import cached_property, reduce
 from itertools import pairwise
 from operator import iadd
-from typing import Any, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import csc_array, csr_array
 
 from btcheck.model.arrays import Floats, Indices
-from btcheck.model.threads import WORTH_A_THREAD, side_by_side
+from btcheck.model.threads import CHUNK, halves, in_chunks, side_by_side
 
-_PIECE = 1 << 16
+_LONG_ROW = 16
 _SMALL = 3000  # below this many edges, building a sparse matrix costs more than it saves
 
 Result = TypeVar("Result")
 
 
-@dataclass(frozen=True)
-class Piece:
-    """A run of edges that holds all the edges leaving a run of vertices."""
+class Piece(NamedTuple):
+    """A run of edges, the run of vertices that they leave, and how many of them leave each."""
 
     edges: slice
     vertices: slice
@@ -41,6 +39,38 @@ class Piece:
         return drop
 
 
+class _Block:
+    """Half of the edges as a sparse matrix and its transpose. Weights are swapped in before use."""
+
+    def __init__(self, half: Piece, starts: Indices) -> None:
+        self.half = half
+        self._starts = starts[half.vertices.start : half.vertices.stop + 1] - half.edges.start
+        self._starts[[0, -1]] = 0, len(half.head)
+        self._ones = np.ones(len(half.degree))
+        self.rows = self._matrix(len(starts) - 1, half.head)
+        self.columns = csc_array(self.rows.shape[::-1])
+        self.columns.indices, self.columns.indptr = half.head, self._starts
+        # Row sums as a product with one column: reduceat is slow on short rows, and wrong on empty.
+        short = len(half.head) < _LONG_ROW * len(half.degree) or not half.degree.all()
+        self._gathered = (
+            self._matrix(1, np.zeros(len(half.head), half.head.dtype)) if short else None
+        )
+
+    def _matrix(self, width: int, columns: Indices) -> csr_array:
+        matrix = csr_array((len(self._ones), width))
+        matrix.indices, matrix.indptr = columns, self._starts  # the constructor would copy views
+        return matrix
+
+    def sums(self, weights: Floats) -> tuple[Floats, Floats]:
+        """Of its rows and of its columns."""
+        self.columns.data = weights
+        entering = self.columns @ self._ones
+        if self._gathered is None:
+            return np.add.reduceat(weights, self._starts[:-1]), entering
+        self._gathered.data = weights
+        return self._gathered @ self._ones[:1], entering
+
+
 class Edges:
     """Edges sorted by tail. Two vertices may be joined once in each direction."""
 
@@ -49,31 +79,28 @@ class Edges:
         self.small = len(tail) < _SMALL
         index: Any = np.intp if self.small else np.int32
         self.tail, self.head = tail.astype(index, copy=False), head.astype(index, copy=False)
-        self.starts = self.tail.searchsorted(np.arange(n_vertices + 1, dtype=index)).astype(index)
-        self._halves = self._cut(0, n_vertices, 2 if len(tail) >= WORTH_A_THREAD else 1)
-        self._pieces = [
-            self._cut(half.vertices.start, half.vertices.stop, len(half.head) // _PIECE + 1)
-            if len(half.head) > _PIECE
-            else [half]
-            for half in self._halves
-        ]
+        found = in_chunks(self.tail.searchsorted, np.arange(n_vertices + 1, dtype=index))
+        self.starts = np.concatenate(found, dtype=index)
+        self.degree = self.starts[1:] - self.starts[:-1]  # of edges that leave
+        whole = Piece(slice(0, len(tail)), slice(0, n_vertices), self.degree, self.head)
+        self._halves = self._cut(whole, len(halves(len(tail))))
+        self._pieces = [self._cut(half, len(half.head) // CHUNK + 1) for half in self._halves]
 
     def __len__(self) -> int:
         return len(self.tail)
 
-    def _cut(self, begin: int, end: int, count: int) -> list[Piece]:
-        bounds = [begin, end]
-        if count > 1:
-            marks = np.linspace(self.starts[begin], self.starts[end], count + 1)[1:-1]
-            inner = self.starts.searchsorted(marks.astype(self.starts.dtype))
-            bounds = sorted({begin, end, *inner.tolist()})
+    def _cut(self, piece: Piece, count: int) -> list[Piece]:
+        """Into equal runs, which may share a vertex, so that a hub does not unbalance them."""
+        if count == 1:
+            return [piece]
+        bounds = [piece.edges.start + len(piece.head) * k // count for k in range(count + 1)]
         pieces = []
-        for low, high in pairwise(bounds):
-            starts = self.starts[low : high + 1]
-            edges = slice(int(starts[0]), int(starts[-1]))
-            pieces.append(
-                Piece(edges, slice(low, high), starts[1:] - starts[:-1], self.head[edges])
-            )
+        for begin, end in pairwise(bounds):
+            low, high = int(self.tail[begin]), int(self.tail[end - 1]) + 1
+            starts = self.starts[low : high + 1].copy()
+            starts[0], starts[-1] = begin, end
+            degree = starts[1:] - starts[:-1]
+            pieces.append(Piece(slice(begin, end), slice(low, high), degree, self.head[begin:end]))
         return pieces
 
     def map(self, work: Callable[[Piece], Result]) -> list[Result]:
@@ -88,17 +115,8 @@ class Edges:
         return csr_array((weights, *ends), shape=(self.n_vertices, self.n_vertices))
 
     @cached_property
-    def _blocks(self) -> list[tuple[Piece, Any, Any]]:
-        """For each half, a matrix and its transpose. Their weights are swapped in before use."""
-        blocks = []
-        for half in self._halves:
-            starts = self.starts[half.vertices.start : half.vertices.stop + 1] - half.edges.start
-            shape = len(starts) - 1, self.n_vertices
-            rows, columns = csr_array(shape), csc_array(shape[::-1])
-            for matrix in rows, columns:  # set directly: the constructor would copy the views
-                matrix.indices, matrix.indptr = half.head, starts
-            blocks.append((half, rows, columns))
-        return blocks
+    def _blocks(self) -> list[_Block]:
+        return [_Block(half, self.starts) for half in self._halves]
 
     def sums(self, weights: Floats) -> tuple[Floats, Floats]:
         """For each vertex, the total weight of the edges leaving it, and of those entering it."""
@@ -107,25 +125,28 @@ class Edges:
             return np.bincount(self.tail, weights, n), np.bincount(self.head, weights, n)  # type: ignore[return-value]
         leaving = np.zeros(n)
 
-        def add_half(block: tuple[Piece, Any, Any]) -> Floats:
-            half, _, columns = block
-            columns.data = weights[half.edges]
-            busy = half.degree > 0  # reduceat has no empty sum
-            leaving[half.vertices][busy] = np.add.reduceat(columns.data, columns.indptr[:-1][busy])
-            entering: Floats = columns @ np.ones(len(busy))
-            return entering
+        def add_half(block: _Block) -> tuple[Floats, Floats]:
+            own, entering = block.sums(weights[block.half.edges])
+            leaving[block.half.vertices][1:] = own[1:]  # the halves may share the first vertex
+            return own[:1], entering
 
-        return leaving, reduce(iadd, side_by_side(add_half, self._blocks))
+        parts = side_by_side(add_half, self._blocks)
+        for half, (first, _) in zip(self._halves, parts, strict=True):
+            leaving[half.vertices][:1] += first
+        return leaving, reduce(iadd, (entering for _, entering in parts))
 
     def laplacian_times(self, weights: Floats, diagonal: Floats, vector: Floats) -> Floats:
-        def multiply_half(block: tuple[Piece, Any, Any]) -> Floats:
-            half, rows, columns = block
-            rows.data = columns.data = weights[half.edges]
-            own = vector[half.vertices]
+        def multiply_half(block: _Block) -> Floats:
+            rows, columns, vertices = block.rows, block.columns, block.half.vertices
+            rows.data = columns.data = weights[block.half.edges]
+            own = vector[vertices]
             pulled: Floats = columns @ own
-            pulled[half.vertices] += rows @ vector
-            pulled[half.vertices] -= diagonal[half.vertices] * own
+            pulled[vertices] += rows @ vector
             return pulled
 
-        product: Floats = reduce(iadd, side_by_side(multiply_half, self._blocks))
-        return np.negative(product, out=product)
+        def finish(diagonal: Floats, vector: Floats, first: Floats, *rest: Floats) -> None:
+            np.subtract(diagonal * vector, reduce(iadd, rest, first), out=first)
+
+        pulled = side_by_side(multiply_half, self._blocks)
+        in_chunks(finish, diagonal, vector, *pulled)
+        return pulled[0]

@@ -28,6 +28,7 @@ _CHEAP_ARCS = 100_000
 _CHEAP_CAREFUL_ITEMS = 400
 _CHEAP_GOAL = 1e-10
 _LOOSEST = 1e-3
+_MOST_CENTRING = 1e-7  # more than centring adds to the bound of any utilities within the limit
 
 
 @dataclass(frozen=True, eq=False)
@@ -92,7 +93,7 @@ def fit(
     ridge = float(ridge)
     guess = None if start is None else checked_utilities(start, data.n_items, "start")
     with np.errstate(all="ignore"):  # an overflow or a NaN leaves the bound infinite
-        attempt = _solve(data, ridge, tolerance / 2, guess)
+        attempt = _solve(data, ridge, max(tolerance / 2, tolerance - _MOST_CENTRING), guess)
         utilities, centring_error = centred(attempt.point.high)
     bound = (attempt.bound + centring_error) * (1 + 1e-15)
     if not bound <= tolerance:

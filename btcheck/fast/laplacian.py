@@ -1,18 +1,20 @@
 """Solving Laplacian systems, by a method chosen from how the graph behaves."""
 
 import math
+from collections.abc import Callable
 from typing import Protocol
 
 import numpy as np
 from scipy.sparse.csgraph import reverse_cuthill_mckee
 
-from btcheck.fast.conjugate import Operator, improve
+from btcheck.fast.conjugate import Operator, Recycler, improve
 from btcheck.fast.edges import Edges
 from btcheck.fast.factorisations import Banded, Dense, Sparse
 from btcheck.fast.multigrid import Multigrid
 from btcheck.model.arrays import Floats
 from btcheck.model.errors import CertificationError
 from btcheck.model.graph import Graph
+from btcheck.model.threads import in_chunks
 
 _ALWAYS_DENSE = 150
 _DENSE_LIMIT = 1200
@@ -20,6 +22,7 @@ _BAND_ENTRIES_PER_EDGE = 12
 _FEW_CYCLES = 1000
 _JACOBI_STEPS_PER_DIGIT = 20
 _STEPS_BEFORE_REFRESH = 20
+_RECYCLED_DEGREE = 30  # on sparser graphs the correction costs as much as a product
 _MAX_STEPS = 1000
 
 
@@ -49,6 +52,8 @@ class LaplacianSolver:
         self.factorisations = 0
         self._dense = edges.n_vertices <= _ALWAYS_DENSE
         self._diagonal_serves = not (deep or self._dense)
+        recycle = len(edges) >= _RECYCLED_DEGREE * edges.n_vertices
+        self._improve_by_diagonal = Recycler().improve if recycle else improve
         self._method: Method | None = None
         self._inverse: Operator | None = None
         self._fresh = False
@@ -66,8 +71,8 @@ class LaplacianSolver:
 
     def set_conductance(self, conductance: Floats) -> None:
         self.conductance = conductance
-        leaving, entering = self.edges.sums(conductance)
-        self.diagonal = leaving + entering + self.ridge
+        self.diagonal, entering = self.edges.sums(conductance)
+        self.diagonal += entering + self.ridge if self.ridge else entering
         self._fresh = False
 
     def multiply(self, vector: Floats) -> Floats:
@@ -82,20 +87,22 @@ class LaplacianSolver:
         if self._dense:
             solution = self._refreshed_inverse()(injected)
         else:
-            balanced = injected - self.diagonal * (injected.sum() / self.diagonal.sum())
+            balanced = self.diagonal * (-injected.sum() / self.diagonal.sum())
+            balanced += injected
             solution = self._iterate(balanced, tolerance)
         solution -= solution.sum() / len(solution)
         return solution
 
     def _iterate(self, residual: Floats, tolerance: float) -> Floats:
-        solution = np.zeros_like(residual)
+        solution = np.zeros(len(residual))
         digits = max(-math.log10(tolerance), 1)
 
-        def converges(precondition: Operator, steps: float) -> bool:
-            return improve(self.multiply, precondition, solution, residual, tolerance, int(steps))
+        def converges(inverse: Operator, steps: float, run: Callable[..., bool] = improve) -> bool:
+            return run(self.multiply, inverse, solution, residual, tolerance, int(steps))
 
         if self._diagonal_serves:
-            if converges(lambda r: r / self.diagonal, _JACOBI_STEPS_PER_DIGIT * digits):
+            steps = _JACOBI_STEPS_PER_DIGIT * digits
+            if converges(self._over_diagonal, steps, self._improve_by_diagonal):
                 return solution
             self._diagonal_serves = False
         stale = None if self._fresh else self._inverse
@@ -105,10 +112,15 @@ class LaplacianSolver:
             return solution
         raise SolveError("the linear solver did not converge; prune the graph's weakest links")
 
+    def _over_diagonal(self, residual: Floats) -> Floats:
+        scaled = np.empty(len(residual))
+        in_chunks(np.divide, residual, self.diagonal, scaled)
+        return scaled
+
     def _refreshed_inverse(self) -> Operator:
         if self._inverse is None or not self._fresh:
             self._method = self._method or _choose_method(self.edges)
-            leak, diagonal = np.full(len(self.diagonal), self.ridge), self.diagonal.copy()
+            leak, diagonal = np.zeros(len(self.diagonal)) + self.ridge, self.diagonal.copy()
             hub = diagonal.argmax()
             if self.ridge * len(diagonal) <= 1e-10 * diagonal[hub]:
                 leak[hub] += diagonal[hub]  # grounding one vertex only shifts the solution

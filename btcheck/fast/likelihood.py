@@ -5,8 +5,9 @@ import numpy as np
 from btcheck.fast.edges import Edges, Piece
 from btcheck.fast.iterate import Point
 from btcheck.fast.rounding import EXP_ERROR, coarse_part, grid_shift
-from btcheck.model.arrays import ROUNDOFF, Floats
+from btcheck.model.arrays import ROUNDOFF, Floats, largest
 from btcheck.model.comparisons import Comparisons
+from btcheck.model.threads import in_chunks
 
 GAP_LIMIT = 300.0  # gaps are clipped here, so that no flow or conductance underflows
 
@@ -25,13 +26,18 @@ class Likelihood:
         self.ridge = ridge
         self.edges = Edges(data.n_items, data.arcs.winner, data.arcs.loser)
         self.wins, self.losses = self.edges.sums(data.arcs.wins)
-        self.flow, self.conductance = np.empty((2, len(self.edges)))
+        m = len(data.arcs.wins)
+        self.flow, self.conductance = np.empty(m), np.empty(m)
+        self._strength, self._coarse = np.empty(data.n_items), np.empty(m)
 
     def evaluate(self, point: Point) -> None:
         self.point = point
-        self.reach = reach = float(np.abs(point.high).max())
+        self.reach = reach = largest(np.abs(point.high))
         # With a moderate range, one exponential per item replaces one per arc.
-        strength = np.exp(point.high) if reach <= GAP_LIMIT / 2 else None
+        self.moderate = reach <= GAP_LIMIT / 2
+        strength = self._strength if self.moderate else None
+        if strength is not None:
+            in_chunks(np.exp, point.high, strength)
 
         def evaluate_piece(piece: Piece) -> float:
             largest_gap = 0.0
@@ -67,8 +73,8 @@ class Likelihood:
 
         This uses up `flow`.
         """
-        shift = grid_shift(max(self.wins.max(), self.losses.max()))
-        coarse = np.empty_like(self.flow)
+        shift = grid_shift(max(largest(self.wins), largest(self.losses)))
+        coarse = self._coarse
 
         def split(piece: Piece) -> None:
             coarse[piece.edges] = part = coarse_part(self.flow[piece.edges], shift)

@@ -7,13 +7,15 @@ import numpy as np
 from scipy.sparse.csgraph import breadth_first_order
 
 from btcheck.fast.certificate import certify_point
+from btcheck.fast.forecast import Forecast
 from btcheck.fast.iterate import Point, safe_fraction
 from btcheck.fast.laplacian import LaplacianSolver, SolveError
 from btcheck.fast.likelihood import Likelihood
 from btcheck.fast.trees import Tree, strongest_tree
-from btcheck.model.arrays import Floats
+from btcheck.model.arrays import Floats, largest, least
 from btcheck.model.comparisons import Comparisons
 from btcheck.model.existence import require_mle
+from btcheck.model.threads import in_chunks
 
 _MAX_STEPS = 80
 _STEPS_BEFORE_DOUBT = 7  # a certificate proves existence, so Ford's test waits for a slow start
@@ -42,53 +44,69 @@ def newton(data: Comparisons, ridge: float, goal: float, start: Floats | None) -
     likelihood = Likelihood(data, ridge)
     tree = _cheap_tree(data, likelihood)
     solver = LaplacianSolver(likelihood.edges, ridge, deep=tree.depth_bound >= _DEEP)
-    if start is None:
-        start = np.log((likelihood.wins + 0.5 + 2 * ridge) / (likelihood.losses + 0.5 + 2 * ridge))
-    point = best = Point.at(start - start.sum() / len(start))
-    # The bound is about this many times the true error, so Newton has to overshoot the goal.
-    slack = math.sqrt(data.n_items * tree.depth_bound)
-    bound = last_bound = expected_error = size = math.inf
-    strongest = settled = False
+    start = _log_odds(likelihood) if start is None else start
+    point = Point.at(start - start.sum() / len(start))
+    proofs = _Proofs(data, likelihood, tree)
+    forecast = Forecast(likelihood.edges.degree, tree.depth_bound, goal)
     for steps in range(_MAX_STEPS):
         likelihood.evaluate(point)
-        if expected_error * slack > goal and not settled:
-            score = likelihood.score()
+        if forecast.arrived:
+            score = proofs.attempt(forecast.settled)
+            if proofs.bound <= goal or proofs.exhausted:
+                break
+        elif forecast.needs_accurate_score:
+            score, _ = likelihood.accurate_score()
         else:
-            proved, score = certify_point(likelihood, tree)
-            if proved < bound:
-                best, bound = point, proved
-            if bound <= goal:
-                break
-            stalled = settled and not proved < last_bound / 4
-            if stalled and strongest:
-                break
-            if stalled:
-                tree, strongest = _strongest_tree(data, likelihood), True
-            last_bound = math.inf if stalled else proved
-        if steps == _STEPS_BEFORE_DOUBT and not ridge and bound == math.inf:
+            score = likelihood.score()
+        if steps == _STEPS_BEFORE_DOUBT and not ridge and proofs.bound == math.inf:
             require_mle(data)
         solver.set_conductance(likelihood.conductance)
-        tolerance = _forcing(min(expected_error, 1.0), goal / slack)
         try:
-            step = solver.solve(score, tolerance)
+            step = solver.solve(score, forecast.tolerance)
         except SolveError:
             break
-        last_size, size = size, float(step.max() - step.min())
-        settled = size < 1e-7 or last_size / 2 < size < 1e-2  # converged, or down to noise
+        size = largest(step) - least(step)
         if not size < 1e30:
             break
         if size > 2:
             step *= _safe_fraction(likelihood, step)
-        point = point.moved(step)
-        expected_error = size * (size / 8 + (tolerance if solver.products else 0))
+        # Low parts are of use only where the likelihood is evaluated gap by gap.
+        point = Point.at(point.high + step) if likelihood.moderate else point.moved(step)
+        forecast.record(size, forecast.tolerance if solver.products else 0.0)
     work = Work(steps, solver.products, solver.factorisations, solver.method)
-    return Attempt(best if bound < math.inf else point, bound, work)
+    return Attempt(proofs.best or point, proofs.bound, work)
 
 
-def _forcing(error: float, wanted: float) -> float:
-    """How well to solve for a step: to what Newton can gain, and no better than is wanted."""
-    error = max(error, wanted, 1e-300)
-    return min(0.05, max(error / 8, 0.5 * wanted / error))
+class _Proofs:
+    """The best bound so far. When bounds stop falling, the cheap tree gives way to the best one."""
+
+    def __init__(self, data: Comparisons, likelihood: Likelihood, tree: Tree) -> None:
+        self._data, self._likelihood, self._tree = data, likelihood, tree
+        self.best: Point | None = None
+        self.bound = self._last_bound = math.inf
+        self.exhausted = self._stalled = self._strongest = False
+
+    def attempt(self, settled: bool) -> Floats:
+        """Certify the point last evaluated, and return the score there."""
+        if self._stalled:
+            self._tree, self._strongest = _strongest_tree(self._data, self._likelihood), True
+        proved, score = certify_point(self._likelihood, self._tree)
+        if proved < self.bound:
+            self.best, self.bound = self._likelihood.point, proved
+        self._stalled = settled and not proved < self._last_bound / 4
+        self.exhausted = self._stalled and self._strongest
+        self._last_bound = math.inf if self._stalled else proved
+        return score
+
+
+def _log_odds(likelihood: Likelihood) -> Floats:
+    prior, start = 0.5 + 2 * likelihood.ridge, np.empty(len(likelihood.wins))
+
+    def fill(wins: Floats, losses: Floats, out: Floats) -> None:
+        np.log((wins + prior) / (losses + prior), out=out)
+
+    in_chunks(fill, likelihood.wins, likelihood.losses, start)
+    return start
 
 
 def _safe_fraction(likelihood: Likelihood, step: Floats) -> float:
@@ -100,17 +118,17 @@ def _cheap_tree(data: Comparisons, likelihood: Likelihood) -> Tree:
     n, edges = data.n_items, likelihood.edges
     if likelihood.ridge:
         return Tree(np.full(n, n))
-    if not (likelihood.wins.all() and likelihood.losses.all()):
+    if not (least(likelihood.wins) and least(likelihood.losses)):
         require_mle(data)
     hub = (likelihood.wins + likelihood.losses).argmax()
     parent = np.full(n, -1, edges.tail.dtype)
     if edges.small:  # in a round robin the star will do, and costs far less than a search
         parent[edges.head[edges.tail == hub]] = parent[edges.tail[edges.head == hub]] = hub
         parent[hub] = n
-    if parent.min() < 0:
+    if least(parent) < 0:
         parent[:] = breadth_first_order(edges.matrix(data.arcs.wins), hub)[1]
         parent[hub] = n
-        if parent.min() < 0:
+        if least(parent) < 0:
             require_mle(data)
     return Tree(parent)
 

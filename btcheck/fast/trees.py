@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 from scipy.sparse import csr_array
 from scipy.sparse.csgraph import breadth_first_order, minimum_spanning_tree
 
-from btcheck.model.arrays import Floats, Indices
+from btcheck.model.arrays import Floats, Indices, least
 
 
 class Tree:
@@ -18,7 +18,7 @@ class Tree:
         root = len(parent)
         self._jumps = []  # the k-th leads to the ancestor 2**k steps up, or to the root
         jump = np.concatenate((parent, [root]), dtype=np.intp)
-        while jump.min() < root:
+        while least(jump) < root:
             self._jumps.append(jump)
             jump = jump[jump]
 

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from multiprocessing.pool import ThreadPool
 
 from btcheck.gate.adapters import ADAPTERS, Adapter
 from btcheck.gate.runner import Gate, Run
@@ -33,5 +32,5 @@ def scorecard(progress: Callable[[str], None]) -> list[Score]:
         progress(f"{name} is done")
         return Score(ADAPTERS[name], run)
 
-    with ThreadPool() as pool:  # one target's process for each core
-        return pool.map(score, ADAPTERS, chunksize=1)
+    # One at a time: two libraries whose BLAS threads share the cores time each other out.
+    return [score(name) for name in ADAPTERS]

@@ -15,7 +15,7 @@ from btcheck.model.threads import halves, side_by_side
 def require_equal_lengths(**columns: Column) -> None:
     for name, column in columns.items():
         flat = isinstance(column, Sized) and getattr(column, "ndim", 1) == 1
-        if not flat or isinstance(column, str | bytes | set | dict):
+        if not flat or isinstance(column, (str, bytes, set, dict)):
             raise InputError(f"{name} must be a list, array or Series with one entry per row")
     if len({len(column) for column in columns.values()}) > 1:
         lengths = ", ".join(f"{name} has {len(column)}" for name, column in columns.items())

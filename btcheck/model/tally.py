@@ -11,9 +11,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from btcheck.model.arrays import ROUNDOFF, Floats, Indices, Mask
-from btcheck.model.threads import halves, side_by_side
+from btcheck.model.threads import CHUNK, halves, in_chunks, side_by_side
 
-_CHUNK = 1 << 16  # rows whose temporaries stay in cache
 _SHORT_SUM = 8  # longer sums of fractional counts are rounded once, by fsum
 
 
@@ -67,27 +66,17 @@ class Arcs:
 
 def tally_games(n_items: int, winner: Indices, loser: Indices) -> tuple[Arcs, float]:
     """Arcs from one row per game, and the number of self-comparisons left out."""
-    bits = max(n_items - 1, 1).bit_length()
-    cells = n_items << bits
-    if cells <= max(2 * len(winner), 4096):
-        step = max(_CHUNK, 2 * cells)
-
-        def count(half: slice) -> Indices:
-            table, buffer = np.zeros(cells, np.intp), np.empty(min(step, half.stop), np.intp)
-            for start in range(half.start, half.stop, step):
-                rows = slice(start, min(start + step, half.stop))
-                cell = _keys(winner[rows], loser[rows], bits, np.intp, buffer[: rows.stop - start])
-                table += np.bincount(cell, minlength=cells)
-            return table
-
-        table = reduce(iadd, side_by_side(count, halves(len(winner))))
-        keys: Indices = table.nonzero()[0]
-        wins = table[keys].astype(np.float64)
+    if n_items * n_items <= max(2 * len(winner), 4096):
+        table = _win_table(n_items, winner, loser)
+        cells = table.nonzero()[0]
+        winner, loser = np.divmod(cells.astype(np.int32), np.int32(n_items))
+        wins = table[cells].astype(np.float64)
     else:
+        bits = (n_items - 1).bit_length()
         keys, wins = _run_lengths(_sorted_keys(winner, loser, bits))
-    winner, loser = _ends(keys, bits)
+        winner, loser = _ends(keys, bits)
     alone = winner == loser
-    if not alone.any():
+    if not np.count_nonzero(alone):
         return Arcs(winner, loser, wins), 0.0
     return Arcs(winner[~alone], loser[~alone], wins[~alone]), float(wins[alone].sum())
 
@@ -118,6 +107,32 @@ def _add_exactly(values: Floats) -> bool:
     return bool(values.sum() < 2.0**51 and (np.rint(2 * values) == 2 * values).all())
 
 
+def _win_table(n: int, winner: Indices, loser: Indices) -> Indices:
+    """The flattened matrix of wins."""
+    if len(winner) < CHUNK:
+        cells = winner.astype(np.intp) * n + loser.astype(np.intp, copy=False)
+        return np.bincount(cells, minlength=n * n)
+    from scipy.sparse import coo_array
+
+    # scipy adds repeated entries in one pass, with no keys to form and without the GIL.
+    ones = np.ones(min(max(CHUNK, 4 * n * n), len(winner), 1 << 30), np.int32)
+
+    def count(half: slice) -> Indices:
+        games = coo_array((ones[:0], np.zeros((2, 0), np.int64)), shape=(n, n))
+        table = np.zeros((n, n), np.int64)
+        for start in reversed(range(half.start, half.stop, len(ones))):  # the end is in cache
+            rows = slice(start, min(start + len(ones), half.stop))
+            # Set directly, since the constructor would check their range once more.
+            games.row, games.col = (
+                ends[rows].astype(np.int64, copy=False) for ends in (winner, loser)
+            )
+            games.data = ones[: rows.stop - start]
+            table += games.toarray()
+        return table.ravel()
+
+    return reduce(iadd, side_by_side(count, halves(len(winner))))
+
+
 def _keys(
     winner: Indices, loser: Indices, bits: int, dtype: Any, out: Indices | None = None
 ) -> Indices:
@@ -128,8 +143,8 @@ def _keys(
 
 def _sorted_keys(winner: Indices, loser: Indices, bits: int) -> Indices:
     keys: Indices = np.empty(len(winner), np.uint32 if bits <= 16 else np.int64)
+    in_chunks(lambda high, low, out: _keys(high, low, bits, out.dtype, out), winner, loser, keys)
     parts = halves(len(keys))
-    side_by_side(lambda rows: _keys(winner[rows], loser[rows], bits, keys.dtype, keys[rows]), parts)
     if len(parts) > 1:
         keys.partition(parts[1].start)
     side_by_side(lambda rows: keys[rows].sort(), parts)
@@ -137,13 +152,13 @@ def _sorted_keys(winner: Indices, loser: Indices, bits: int) -> Indices:
 
 
 def _ends(keys: Indices, bits: int) -> tuple[Indices, Indices]:
-    winner, loser = np.empty((2, len(keys)), np.int32)
+    winner, loser = np.empty(len(keys), np.int32), np.empty(len(keys), np.int32)
 
-    def split(rows: slice) -> None:
-        np.right_shift(keys[rows], bits, out=winner[rows], casting="unsafe")
-        np.bitwise_and(keys[rows], (1 << bits) - 1, out=loser[rows], casting="unsafe")
+    def split(keys: Indices, winner: Indices, loser: Indices) -> None:
+        np.right_shift(keys, bits, out=winner, casting="unsafe")
+        np.bitwise_and(keys, (1 << bits) - 1, out=loser, casting="unsafe")
 
-    side_by_side(split, halves(len(keys)))
+    in_chunks(split, keys, winner, loser)
     return winner, loser
 
 

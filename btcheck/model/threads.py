@@ -8,8 +8,10 @@ from functools import cache
 from typing import Any, TypeVar
 
 import numpy as np
+from numpy.typing import NDArray
 
 WORTH_A_THREAD = 150_000  # array entries
+CHUNK = 1 << 16  # entries whose temporaries stay in cache
 
 Part = TypeVar("Part")
 Result = TypeVar("Result")
@@ -37,6 +39,20 @@ def side_by_side(work: Callable[[Part], Result], parts: Sequence[Part]) -> list[
 
     second = _second_thread(os.getpid()).submit(on_second)
     return [work(parts[0]), second.result()]
+
+
+def in_chunks(work: Callable[..., Result], *arrays: NDArray[Any]) -> list[Result]:
+    """`work` on matching stretches of equally long arrays, which it may change in place."""
+    if len(arrays[0]) < WORTH_A_THREAD:
+        return [work(*arrays)]
+
+    def along(half: slice) -> list[Result]:
+        own = [array[half] for array in arrays]
+        starts = range(0, len(own[0]), CHUNK)
+        return [work(*(array[start : start + CHUNK] for array in own)) for start in starts]
+
+    first, second = side_by_side(along, halves(len(arrays[0])))
+    return first + second
 
 
 @cache

@@ -16,7 +16,7 @@ _INTRODUCTION = """\
 
 How ranking libraries fare in [the gate](gate.md), with its default tolerance and time-out. The
 invariance checks are run on `{swept}` only. This command writes the page. It needs every library
-below, R and jsonlite, and about 15 minutes of CPU time.
+below, R and jsonlite, and about 15 minutes on a quiet machine.
 
 <!-- needs: every library on this page -->
 ```sh
