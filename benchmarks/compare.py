@@ -30,6 +30,11 @@ _LEAST_PATIENCE = 4.0
 _CONTEXT = multiprocessing.get_context("forkserver")  # children do not inherit our peak memory
 
 
+def peak_megabytes() -> float:
+    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
+    return peak / (1e6 if sys.platform == "darwin" else 1e3)
+
+
 def _serve(pipe, contender: Contender, problem_file: Path) -> None:
     warnings.simplefilter("ignore")
     import_module(contender.module)
@@ -41,8 +46,7 @@ def _serve(pipe, contender: Contender, problem_file: Path) -> None:
             began = time.perf_counter()
             answer = contender.solve(problem, setting)
             times.append(time.perf_counter() - began)
-        peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
-        pipe.send((min(times), answer, peak / (1e6 if sys.platform == "darwin" else 1e3)))
+        pipe.send((min(times), answer, peak_megabytes()))
 
 
 @dataclass

@@ -37,9 +37,11 @@ def certify_point(likelihood: Likelihood, tree: Tree) -> tuple[float, Floats]:
     arc_energy, faint_flow = _flow_sizes(likelihood, faint=1e-3 / resistance)
     score, summation_error = likelihood.accurate_score()
     tree_flow = tree.subtree_sums(score)
-    tree_flow_error = summation_error + n * ROUNDOFF * np.abs(score).sum()
+    tree_flow_error = n * ROUNDOFF * np.abs(score).sum()
+    deepest = resistance / 2 + (1 / ridge if ridge else 0)
     root_energy = (
         math.sqrt((tree_flow * tree_flow * length).sum())
+        + summation_error * math.sqrt(deepest)
         + tree_flow_error * math.sqrt(length.sum())
         + likelihood.relative_error * math.sqrt(arc_energy)
     )

@@ -84,7 +84,8 @@ class Edges:
         self.degree = self.starts[1:] - self.starts[:-1]  # of edges that leave
         whole = Piece(slice(0, len(tail)), slice(0, n_vertices), self.degree, self.head)
         self._halves = self._cut(whole, len(halves(len(tail))))
-        self._pieces = [self._cut(half, len(half.head) // CHUNK + 1) for half in self._halves]
+        size = CHUNK if len(self._halves) > 1 else CHUNK // 4  # threads pay for each call's GIL
+        self._pieces = [self._cut(half, len(half.head) // size + 1) for half in self._halves]
 
     def __len__(self) -> int:
         return len(self.tail)

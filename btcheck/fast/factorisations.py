@@ -9,7 +9,7 @@ from scipy.sparse.linalg import splu
 
 from btcheck.fast.conjugate import Operator
 from btcheck.fast.edges import Edges
-from btcheck.model.arrays import Floats, Indices
+from btcheck.model.arrays import Floats
 from btcheck.model.threads import one_blas_thread
 
 _THREADED_BY_BLAS = 64
@@ -41,26 +41,19 @@ class Dense:
 class Banded:
     name = "banded"
 
-    def __init__(self, edges: Edges, position: Indices, width: int) -> None:
-        self._position, self._height = position, width + 1
-        tail, head = position[edges.tail], position[edges.head]
-        self._cells = np.minimum(tail, head) * self._height + np.abs(tail - head)
+    def __init__(self, edges: Edges, width: int) -> None:
+        self._height = width + 1
+        low = np.minimum(edges.tail, edges.head, dtype=np.intp)
+        self._cells = low * self._height + np.abs(edges.tail - edges.head)
 
     def prepare(self, conductance: Floats, leak: Floats, diagonal: Floats) -> Operator:
         cells = np.bincount(self._cells, -conductance, len(diagonal) * self._height)
         band = cells.reshape(len(diagonal), self._height).T
-        band[0, self._position] = diagonal
+        band[0] = diagonal
         with one_blas_thread():
             factor, info = lapack.dpbtrf(band, lower=1, overwrite_ab=1)
         _require_definite(info)
-
-        def solve(injected: Floats) -> Floats:
-            ordered = np.empty_like(injected)
-            ordered[self._position] = injected
-            solution: Floats = lapack.dpbtrs(factor, ordered, lower=1, overwrite_b=1)[0]
-            return solution[self._position]
-
-        return solve
+        return lambda injected: lapack.dpbtrs(factor, injected, lower=1)[0]
 
 
 class Sparse:
@@ -68,16 +61,17 @@ class Sparse:
 
     name = "sparse"
 
-    def __init__(self, edges: Edges) -> None:
+    def __init__(self, edges: Edges, *, leaves_first: bool = False) -> None:
         self._edges = edges
+        # COLAMD, since the minimum-degree orderings take quadratic time on hubs.
+        self._ordering = "NATURAL" if leaves_first else "COLAMD"
 
     def prepare(self, conductance: Floats, leak: Floats, diagonal: Floats) -> Operator:
         half = self._edges.matrix(conductance)
         matrix = (dia_array((diagonal, 0), shape=half.shape) - half - half.T).tocsc()
         try:
-            # COLAMD, since the minimum-degree orderings take quadratic time on hubs.
             with one_blas_thread():
-                factor = splu(matrix, "COLAMD", diag_pivot_thresh=0, relax=1, panel_size=1)
+                factor = splu(matrix, self._ordering, diag_pivot_thresh=0, relax=1, panel_size=1)
         except RuntimeError as error:
             raise np.linalg.LinAlgError(error) from error
         solve: Operator = factor.solve

@@ -1,16 +1,16 @@
 """Solving Laplacian systems, by a method chosen from how the graph behaves."""
 
 import math
-from collections.abc import Callable
+from functools import cached_property
 from typing import Protocol
 
 import numpy as np
-from scipy.sparse.csgraph import reverse_cuthill_mckee
 
 from btcheck.fast.conjugate import Operator, Recycler, improve
 from btcheck.fast.edges import Edges
 from btcheck.fast.factorisations import Banded, Dense, Sparse
 from btcheck.fast.multigrid import Multigrid
+from btcheck.fast.renumbering import Renumbered
 from btcheck.model.arrays import Floats
 from btcheck.model.errors import CertificationError
 from btcheck.model.graph import Graph
@@ -54,9 +54,9 @@ class LaplacianSolver:
         self._diagonal_serves = not (deep or self._dense)
         recycle = len(edges) >= _RECYCLED_DEGREE * edges.n_vertices
         self._improve_by_diagonal = Recycler().improve if recycle else improve
-        self._method: Method | None = None
+        self._method: Method | None = Dense(edges) if self._dense else None
         self._inverse: Operator | None = None
-        self._fresh = False
+        self._fresh = False  # whether `_inverse` is of the current weights
 
     @classmethod
     def for_graph(cls, graph: Graph, ridge: float = 0.0) -> "LaplacianSolver":
@@ -73,6 +73,7 @@ class LaplacianSolver:
         self.conductance = conductance
         self.diagonal, entering = self.edges.sums(conductance)
         self.diagonal += entering + self.ridge if self.ridge else entering
+        self._local_weights: tuple[Floats, Floats] | None = None
         self._fresh = False
 
     def multiply(self, vector: Floats) -> Floats:
@@ -85,7 +86,7 @@ class LaplacianSolver:
         The result is numerical: weights that span many orders can spoil it without notice.
         """
         if self._dense:
-            solution = self._refreshed_inverse()(injected)
+            solution = self._refreshed_inverse(self.conductance, self.diagonal)(injected)
         else:
             balanced = self.diagonal * (-injected.sum() / self.diagonal.sum())
             balanced += injected
@@ -96,37 +97,59 @@ class LaplacianSolver:
     def _iterate(self, residual: Floats, tolerance: float) -> Floats:
         solution = np.zeros(len(residual))
         digits = max(-math.log10(tolerance), 1)
-
-        def converges(inverse: Operator, steps: float, run: Callable[..., bool] = improve) -> bool:
-            return run(self.multiply, inverse, solution, residual, tolerance, int(steps))
-
         if self._diagonal_serves:
-            steps = _JACOBI_STEPS_PER_DIGIT * digits
-            if converges(self._over_diagonal, steps, self._improve_by_diagonal):
+            steps = int(_JACOBI_STEPS_PER_DIGIT * digits)
+            if self._improve_by_diagonal(
+                self.multiply, self._over_diagonal, solution, residual, tolerance, steps
+            ):
                 return solution
             self._diagonal_serves = False
+        order = self._local.vertices
+        solution[order] += self._iterate_locally(residual.take(order), tolerance, digits)
+        return solution
+
+    def _iterate_locally(self, residual: Floats, tolerance: float, digits: float) -> Floats:
+        """In the numbering of `_local`, where a large graph misses the cache far less often."""
+        local, solution = self._local, np.zeros(len(residual))
+        self._method = self._method or _choose_method(local)
+        if self._local_weights is None:
+            conductance = self.conductance.take(local.edge_order)
+            self._local_weights = conductance, self.diagonal.take(local.vertices)
+        weights = self._local_weights
+
+        def multiply(vector: Floats) -> Floats:
+            self.products += 1
+            return local.edges.laplacian_times(*weights, vector)
+
+        def converges(inverse: Operator, steps: float) -> bool:
+            return improve(multiply, inverse, solution, residual, tolerance, int(steps))
+
         stale = None if self._fresh else self._inverse
         if stale is not None and converges(stale, _STEPS_BEFORE_REFRESH * digits):
             return solution
-        if converges(self._refreshed_inverse(), _MAX_STEPS):
+        if converges(self._refreshed_inverse(*weights), _MAX_STEPS):
             return solution
         raise SolveError("the linear solver did not converge; prune the graph's weakest links")
+
+    @cached_property
+    def _local(self) -> Renumbered:
+        return Renumbered(self.edges)
 
     def _over_diagonal(self, residual: Floats) -> Floats:
         scaled = np.empty(len(residual))
         in_chunks(np.divide, residual, self.diagonal, scaled)
         return scaled
 
-    def _refreshed_inverse(self) -> Operator:
+    def _refreshed_inverse(self, conductance: Floats, diagonal: Floats) -> Operator:
         if self._inverse is None or not self._fresh:
-            self._method = self._method or _choose_method(self.edges)
-            leak, diagonal = np.zeros(len(self.diagonal)) + self.ridge, self.diagonal.copy()
+            assert self._method
+            leak, diagonal = np.zeros(len(diagonal)) + self.ridge, diagonal.copy()
             hub = diagonal.argmax()
             if self.ridge * len(diagonal) <= 1e-10 * diagonal[hub]:
                 leak[hub] += diagonal[hub]  # grounding one vertex only shifts the solution
                 diagonal[hub] *= 2
             try:
-                self._inverse = self._method.prepare(self.conductance, leak, diagonal)
+                self._inverse = self._method.prepare(conductance, leak, diagonal)
             except np.linalg.LinAlgError as error:
                 raise SolveError("the weights span too many orders of magnitude") from error
             self.factorisations += 1
@@ -134,17 +157,10 @@ class LaplacianSolver:
         return self._inverse
 
 
-def _choose_method(edges: Edges) -> Method:
-    n = edges.n_vertices
-    if n <= _ALWAYS_DENSE:
-        return Dense(edges)
-    pattern = edges.matrix(np.ones(len(edges), np.int8))
-    pattern = pattern + pattern.T
-    position = np.empty(n, np.intp)
-    position[reverse_cuthill_mckee(pattern, symmetric_mode=True)] = np.arange(n)
-    width = int(max(edges.map(lambda piece: np.abs(piece.drops(position)).max(initial=0))))
-    if n * width <= _BAND_ENTRIES_PER_EDGE * len(edges) and 3 * width < n:
-        return Banded(edges, position, width)
-    if pattern.nnz // 2 <= n + _FEW_CYCLES:
-        return Sparse(edges)
+def _choose_method(graph: Renumbered) -> Method:
+    edges, n = graph.edges, graph.edges.n_vertices
+    if n * graph.width <= _BAND_ENTRIES_PER_EDGE * len(edges) and 3 * graph.width < n:
+        return Banded(edges, graph.width)
+    if graph.n_pairs <= n + _FEW_CYCLES:
+        return Sparse(edges, leaves_first=graph.is_forest)
     return Dense(edges) if n <= _DENSE_LIMIT else Multigrid(edges)

@@ -91,12 +91,13 @@ def test_the_usual_bound_is_the_documented_sum(ridge, shift, parent, reverse):
     carried = {a: sum(score[v] for v in range(n) if a in ancestry(parent, v)) for a in length}
     grid = power_above(max(wins.sum(axis=0).max(), wins.sum(axis=1).max()))
     summing = (n + 1) * EPS * 2 * np.count_nonzero(wins) * EPS * grid
-    summing += (2 + n) * EPS * abs(score).sum()
+    summing += 2 * EPS * abs(score).sum()
     sound = conductance >= 1e-3 / resistance
     assert (wins[~sound] > 0).any()
     nu = resistance * flow_error[~sound].sum() + math.sqrt(resistance) * (
         math.sqrt(sum(carried[a] ** 2 * length[a] for a in length))
-        + summing * math.sqrt(sum(length.values()))
+        + summing * math.sqrt(resistance / 2 + (1 / ridge if ridge else 0))
+        + n * EPS * abs(score).sum() * math.sqrt(sum(length.values()))
         + math.sqrt((flow_error[sound] ** 2 / conductance[sound]).sum())
         + 2 * EPS * math.sqrt(ridge * u @ u)
     )

@@ -1,11 +1,14 @@
 """Every bound that the fast side gives for one case, set against the reference's true error."""
 
 import math
-from dataclasses import dataclass
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from unittest.mock import patch
 
 import numpy as np
 
 import btcheck
+from btcheck.fast import edges
 from btcheck.fast.careful import careful_newton
 from btcheck.fast.certificate import certify_point
 from btcheck.fast.foreign import certify_against
@@ -14,7 +17,8 @@ from btcheck.fast.likelihood import Likelihood
 from btcheck.fast.newton import Attempt, newton
 from btcheck.fast.tree_score import TreeScore
 from btcheck.fast.trees import strongest_tree
-from tests.soundness.adversary import case
+from btcheck.model import tally, threads
+from tests.soundness.adversary import SHAPES, case
 
 DIGITS = 35  # the smallest bound that the fast side can give is 1e-29
 TOLERANCE = 1e-6
@@ -48,8 +52,27 @@ class Truth:
         return Outcome(check, f"the error is {float(error)!r}, outside [{lower!r}, {upper!r}]")
 
 
+@contextmanager
+def tiny_pieces():
+    """Small data then takes the threads, pieces and sparse products that are meant for large."""
+    with (
+        patch.multiple(threads, WORTH_A_THREAD=4, CHUNK=8),
+        patch.multiple(edges, CHUNK=8, _SMALL=0),
+        patch.multiple(tally, CHUNK=8),
+    ):
+        yield
+
+
 def run(seed, scale=1, fits_only=False):
     """The outcomes for one case. An exception, a refusal included, is a failure."""
+    if seed // len(SHAPES) % 8 < 7:
+        return _outcomes(seed, scale, fits_only)
+    with tiny_pieces():
+        outcomes = _outcomes(seed, scale, fits_only)
+    return [replace(outcome, check=f"{outcome.check}, in pieces") for outcome in outcomes]
+
+
+def _outcomes(seed, scale, fits_only):
     drawn, rng = case(seed, scale), np.random.default_rng(seed)
     data, ridge = drawn.data, drawn.ridge
     if ridge or strongly_connected(data.win_matrix()):

@@ -27,10 +27,10 @@ def sweep(seeds, scale, jobs, fits_only=False):
                 print(f"seed {seed}, {drawn}: {outcome.check}: {outcome.failure}", flush=True)
             elif not math.isnan(outcome.tightness):
                 tightness[outcome.check].append((outcome.tightness, seed))
-    print(f"{'check':<30}{'tried':>9}{'bounded':>9}  largest error / bound")
+    print(f"{'check':<42}{'tried':>9}{'bounded':>9}  largest error / bound")
     for check, count in sorted(tried.items()):
         closest = "{:.6f} (seed {})".format(*max(tightness[check])) if tightness[check] else ""
-        print(f"{check:<30}{count:>9}{len(tightness[check]):>9}  {closest}")
+        print(f"{check:<42}{count:>9}{len(tightness[check]):>9}  {closest}")
     return len(failed)
 
 

@@ -1,0 +1,64 @@
+"""Passes over the edges, in pieces and on threads, against dense algebra."""
+
+import numpy as np
+import pytest
+
+from btcheck.fast.conjugate import Recycler, improve
+from btcheck.fast.edges import Edges
+from btcheck.fast.renumbering import Renumbered
+from tests.soundness.checks import tiny_pieces
+
+
+def weights_with_a_hub(seed, n=24):
+    """Whole numbers, so that sums are exact in any order. Some vertices have no edge leaving."""
+    rng = np.random.default_rng(seed)
+    matrix = rng.integers(1, 99, (n, n)) * (rng.random((n, n)) < rng.choice([0.03, 0.3, 0.95]))
+    matrix[rng.random(n) < rng.choice([0, 0.4])] = 0
+    matrix[rng.integers(n)] = 7
+    np.fill_diagonal(matrix, 0)
+    return matrix.astype(float)
+
+
+@pytest.mark.parametrize("seed", range(30))
+def test_pieces_that_split_a_vertex_lose_nothing(seed):
+    matrix = weights_with_a_hub(seed)
+    tail, head = matrix.nonzero()
+    weights, vector = matrix[tail, head], np.arange(len(matrix)) ** 2.0
+    both = matrix + matrix.T
+    with tiny_pieces():
+        edges = Edges(len(matrix), tail, head)
+        leaving, entering = edges.sums(weights)
+        product = edges.laplacian_times(weights, both.sum(axis=1), vector)
+        drops = edges.map(lambda piece: piece.drops(vector))
+    assert len(drops) > 2
+    assert np.array_equal([leaving, entering], [matrix.sum(axis=1), matrix.sum(axis=0)])
+    assert np.array_equal(product, (np.diag(both.sum(axis=1)) - both) @ vector)
+    assert np.array_equal(np.concatenate(drops), vector[tail] - vector[head])
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_a_renumbered_graph_is_the_same_graph(seed):
+    matrix = weights_with_a_hub(seed)
+    tail, head = matrix.nonzero()
+    local = Renumbered(Edges(len(matrix), tail, head))
+    rebuilt = local.edges.matrix(matrix[tail, head][local.edge_order]).toarray()
+    assert np.array_equal(rebuilt, matrix[np.ix_(local.vertices, local.vertices)])
+
+
+def test_recycling_saves_products_where_a_few_modes_are_slow():
+    rng = np.random.default_rng(0)
+    spectrum = np.append([1e-3, 1e-2], rng.uniform(0.9, 1.1, 300))
+
+    def products_of_second_solve(run):
+        for _ in range(2):
+            calls, solution, right = [], np.zeros(302), rng.normal(size=302)
+
+            def multiply(vector, calls=calls):
+                calls.append(1)
+                return spectrum * vector
+
+            assert run(multiply, np.copy, solution, right.copy(), 1e-8, 100)
+            assert solution == pytest.approx(right / spectrum, abs=1e-3)
+        return len(calls)
+
+    assert products_of_second_solve(Recycler().improve) < 0.7 * products_of_second_solve(improve)
