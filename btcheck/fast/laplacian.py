@@ -88,9 +88,7 @@ class LaplacianSolver:
         if self._dense:
             solution = self._refreshed_inverse(self.conductance, self.diagonal)(injected)
         else:
-            balanced = self.diagonal * (-injected.sum() / self.diagonal.sum())
-            balanced += injected
-            solution = self._iterate(balanced, tolerance)
+            solution = self._iterate(_balanced(injected, self.diagonal), tolerance)
         solution -= solution.sum() / len(solution)
         return solution
 
@@ -122,6 +120,10 @@ class LaplacianSolver:
             return local.edges.laplacian_times(*weights, vector)
 
         def converges(inverse: Operator, steps: float) -> bool:
+            # A stalled run may hand on so little that the rounding of its sum would dominate.
+            residual[:] = (
+                residual - residual.mean() if self.ridge else _balanced(residual, weights[1])
+            )
             return improve(multiply, inverse, solution, residual, tolerance, int(steps))
 
         stale = None if self._fresh else self._inverse
@@ -155,6 +157,13 @@ class LaplacianSolver:
             self.factorisations += 1
             self._fresh = True
         return self._inverse
+
+
+def _balanced(currents: Floats, diagonal: Floats) -> Floats:
+    """Summing to zero. The heavy vertices, where the rounding arose, give up the excess."""
+    balanced: Floats = diagonal * (-currents.sum() / diagonal.sum())
+    balanced += currents
+    return balanced
 
 
 def _choose_method(graph: Renumbered) -> Method:

@@ -5,7 +5,9 @@ import pytest
 
 from btcheck.fast.conjugate import Recycler, improve
 from btcheck.fast.edges import Edges
+from btcheck.fast.laplacian import LaplacianSolver
 from btcheck.fast.renumbering import Renumbered
+from btcheck.model import families
 from tests.soundness.checks import tiny_pieces
 
 
@@ -62,3 +64,18 @@ def test_recycling_saves_products_where_a_few_modes_are_slow():
         return len(calls)
 
     assert products_of_second_solve(Recycler().improve) < 0.7 * products_of_second_solve(improve)
+
+
+@pytest.mark.parametrize("ridge", [0.0, 1e-13])
+def test_a_solve_that_stalls_just_short_of_its_goal_is_finished(ridge, monkeypatch):
+    graph = families.random_weights(families.grid(40, 40), 1)
+    voltages = np.random.default_rng(0).normal(size=graph.n_items)
+    currents = graph.divergence(graph.weight * (voltages[graph.first] - voltages[graph.second]))
+    solver = LaplacianSolver.for_graph(graph, ridge)
+
+    def stalling(multiply, precondition, solution, residual, tolerance, steps):
+        assert improve(multiply, precondition, solution, residual, 1e-12, 1000)
+        return False
+
+    monkeypatch.setattr(solver, "_improve_by_diagonal", stalling)
+    assert np.ptp(solver.solve(currents, 1e-10) - voltages) < 1e-8
