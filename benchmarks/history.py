@@ -135,6 +135,18 @@ class Calls:
         btcheck.fit(self.data).difference(0, 1)
 
 
+class Intervals:
+    version = "1"
+    param_names = ("workload",)
+    params = (["er", "ladder_with_shortcuts", "clusters"],)
+
+    def setup(self, name):
+        self.data = workloads.generate(name, 6000).comparisons()
+
+    def time_fit_and_intervals(self, name):
+        btcheck.fit(self.data).inference.intervals()
+
+
 class Files:
     version = "1"
 

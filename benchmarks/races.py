@@ -101,7 +101,7 @@ def races(atp_folder: Path | None) -> dict[str, Race]:
         return Race(lambda _: make(), _fit, SOLVERS, _games_error, patience)
 
     def generated(name):
-        patience = {"ladder": 60, "big": 12, "er": 30}.get(name, 5)
+        patience = {"ladder": 210, "big": 12, "er": 30}.get(name, 5)
         return fitting(partial(workloads.generate, name), patience)
 
     def resistances(name, solve, module):

@@ -15,6 +15,7 @@ from btcheck.model.graph import Graph
 
 _RUN = 64  # vertices removed together: fewer wastes Python time, more wastes arithmetic
 _MAX_WIDTH = 10_000
+_SMOOTHED, _SWEEPS = 8, 30
 
 
 @dataclass(frozen=True)
@@ -36,7 +37,16 @@ class Shape:
         ends = number[graph.first[inner]], number[graph.second[inner]]
         self._pattern = csr_array((np.ones(len(ends[0])), ends), shape=(len(self._others),) * 2)
         self.width = len(self.hubs) + (_width(self._pattern) if inner.any() else 0)
-        self.thin = self.width <= min(4 * n ** (2 / 3), _MAX_WIDTH)
+        self._widest = int(min(4 * n ** (2 / 3), _MAX_WIDTH))
+
+    @cached_property
+    def thin(self) -> bool:
+        """Narrow as it stands, or without a few long edges, such as single games between crowds."""
+        if self.width <= self._widest:
+            return True
+        room = self._widest - len(self.hubs)
+        rest = _without_longest(self._pattern, room) if room > 0 else None
+        return rest is not None and _width(rest) <= room // 2
 
     @cached_property
     def ordering(self) -> Ordering:
@@ -58,6 +68,24 @@ def _width(pattern: csr_array) -> int:
     level = dijkstra(pattern, False, sources, unweighted=True, min_only=True).astype(np.int64)
     widest = np.unique(level * count + component, return_counts=True)[1].max()
     return int(min(cycles, widest))
+
+
+def _without_longest(pattern: csr_array, count: int) -> csr_array | None:
+    """Less the `count` edges whose ends differ most when random values have been smoothed.
+
+    None if the values even out, as they do at once in a graph that has no bottleneck.
+    """
+    n, both = pattern.shape[0], (pattern + pattern.T).astype(np.float32)
+    degree = np.maximum(both.sum(axis=1), 1)[:, None]
+    values = np.random.default_rng(0).standard_normal((n, _SMOOTHED), np.float32)
+    for _ in range(_SWEEPS):
+        values = 0.2 * values + 0.8 * (both @ values) / degree  # damped, for bipartite graphs
+        if n * values.var(axis=0).mean() < 0.1:
+            return None
+    edges = pattern.tocoo()
+    length = sum((column[edges.row] - column[edges.col]) ** 2 for column in values.T.copy())
+    kept = np.argpartition(-length, min(count, edges.nnz - 1))[count:]
+    return csr_array((edges.data[kept], (edges.row[kept], edges.col[kept])), shape=(n, n))
 
 
 def _by_branch(pattern: csr_array) -> tuple[Indices, list[int]]:

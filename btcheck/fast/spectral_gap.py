@@ -24,7 +24,7 @@ def spectral_gap(circuit: Circuit) -> float:
     n = circuit.graph.n_items
     if n > ALWAYS_DENSE:
         shape, potentials = circuit.shape, circuit.potentials
-        factorise = shape.thin and shape.width <= _FACTORISED_WIDTH and not len(shape.hubs)
+        factorise = shape.width <= _FACTORISED_WIDTH and not len(shape.hubs) and shape.thin
         try:
             with one_blas_thread():
                 quick = _by_factor(potentials) if factorise else _by_descent(potentials)

@@ -1,8 +1,9 @@
 """Turning columns of item labels into indices."""
 
+from collections import defaultdict
 from collections.abc import Iterable, Sequence, Sized
 from contextlib import suppress
-from itertools import chain
+from itertools import chain, count
 from typing import Any
 
 import numpy as np
@@ -33,16 +34,18 @@ def encode(
         encoded = _encode_integers(list(columns.values()), items)
         if encoded is not None:
             return encoded
-    lists = {name: _as_list(column) for name, column in columns.items()}
-    labels = _distinct(lists) if items is None else checked_items(items)
+    coded = {name: _factorised(name, column) for name, column in columns.items()}
+    labels = (
+        _sorted(values for values, _ in coded.values()) if items is None else checked_items(items)
+    )
     index = {label: position for position, label in enumerate(labels)}
-    codes: list[Indices] = []
-    for name, column in lists.items():
+    positions: list[Indices] = []
+    for name, (values, codes) in coded.items():
         try:
-            codes.append(np.fromiter(map(index.__getitem__, column), np.intp, len(column)))
+            positions.append(np.array([index[value] for value in values], np.intp).take(codes))
         except KeyError as error:
             raise InputError(f"{name} holds {error}, which is not in items; add it") from None
-    return labels, codes
+    return labels, positions
 
 
 def checked_items(items: Iterable[Label]) -> Sequence[Label]:
@@ -67,8 +70,10 @@ def position_of(label: Label, index: dict[Label, int]) -> int:
 def _encode_integers(
     columns: list[Column], items: range | None
 ) -> tuple[Sequence[Label], list[Indices]] | None:
-    if not all(hasattr(column, "dtype") and len(column) for column in columns):
-        return None
+    for column in columns:  # a Series of text would be slow to turn into an array
+        typed = isinstance(column, np.ndarray) or "int" in str(getattr(column, "dtype", "")).lower()
+        if not (typed and len(column)):
+            return None
     arrays = [np.asarray(column) for column in columns]
     if any(array.dtype.kind not in "iu" or array.dtype != arrays[0].dtype for array in arrays):
         return None
@@ -90,22 +95,31 @@ def _encode_integers(
 def _as_list(column: Column) -> list[Any]:
     if isinstance(column, list):
         return column
+    if hasattr(column, "to_list"):  # pandas and polars
+        return list(column.to_list())
     return np.asarray(column).tolist() if hasattr(column, "dtype") else list(column)
 
 
-def _distinct(columns: dict[str, list[Any]]) -> list[Any]:
-    try:
-        labels = list(dict.fromkeys(chain(*columns.values())))
-    except TypeError as error:
-        raise InputError(f"labels must be text, numbers or tuples ({error})") from None
-    if any(map(_is_missing, labels)):
-        name, row = next(
-            (name, row)
-            for name, column in columns.items()
-            for row, label in enumerate(column)
-            if _is_missing(label)
-        )
+def _factorised(name: str, column: Column) -> tuple[list[Any], Indices]:
+    """The distinct labels in order of appearance, and each row's number among them."""
+    if hasattr(column, "factorize") and column.dtype != object:  # pandas, with no Python objects
+        codes, distinct = column.factorize(use_na_sentinel=False)
+        values = _as_list(distinct)
+    else:
+        numbers: dict[Any, int] = defaultdict(count().__next__)
+        try:
+            codes = np.fromiter(map(numbers.__getitem__, _as_list(column)), np.intp, len(column))
+        except TypeError as error:
+            raise InputError(f"labels must be text, numbers or tuples ({error})") from None
+        values = list(numbers)
+    for code in (code for code, value in enumerate(values) if _is_missing(value)):
+        row = np.argmax(codes == code)
         raise InputError(f"{name}[{row}] is missing; name the item or drop the row")
+    return values, codes
+
+
+def _sorted(columns: Iterable[list[Any]]) -> list[Any]:
+    labels = list(dict.fromkeys(chain(*columns)))
     with suppress(TypeError):  # labels of mixed types keep their order of appearance
         labels = sorted(labels)
     return [label.item() if isinstance(label, np.generic) else label for label in labels]

@@ -1,6 +1,7 @@
 """The methods that avoid a dense inverse, against closed forms and the dense elimination."""
 
 import math
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -9,7 +10,16 @@ from btcheck import Network
 from btcheck.fast import circuit
 from btcheck.model import families
 
+
+def with_long_edges(graph, count):
+    extra = np.random.default_rng(0).integers(graph.n_items, size=(2, count))
+    ends = np.append(graph.first, extra[0]), np.append(graph.second, extra[1])
+    return replace(Network.from_edges(*ends).graph, name=f"{graph.name} and {count} long edges")
+
+
 THIN = [
+    with_long_edges(families.banded(1500, 10), 300),
+    with_long_edges(families.block_model([30] * 50, np.eye(50) * 0.6), 300),
     families.grid(30, 25),
     families.banded(700, 12),
     families.complete_bipartite(3, 600),
