@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 from btcheck.model.arrays import ROUNDOFF, Floats, Indices, Mask
 from btcheck.model.threads import CHUNK, halves, in_chunks, side_by_side
 
+_MOST_CELLS = 1 << 30  # so that a cell's number, and its count in one pass, fit 32 bits
 _SHORT_SUM = 8  # longer sums of fractional counts are rounded once, by fsum
 
 
@@ -66,7 +67,7 @@ class Arcs:
 
 def tally_games(n_items: int, winner: Indices, loser: Indices) -> tuple[Arcs, float]:
     """Arcs from one row per game, and the number of self-comparisons left out."""
-    if n_items * n_items <= max(2 * len(winner), 4096):
+    if n_items * n_items <= min(max(2 * len(winner), 4096), _MOST_CELLS):
         table = _win_table(n_items, winner, loser)
         cells = table.nonzero()[0]
         winner, loser = np.divmod(cells.astype(np.int32), np.int32(n_items))
@@ -115,7 +116,7 @@ def _win_table(n: int, winner: Indices, loser: Indices) -> Indices:
     from scipy.sparse import coo_array
 
     # scipy adds repeated entries in one pass, with no keys to form and without the GIL.
-    ones = np.ones(min(max(CHUNK, 4 * n * n), len(winner), 1 << 30), np.int32)
+    ones = np.ones(min(max(CHUNK, 4 * n * n), len(winner), _MOST_CELLS), np.int32)
 
     def count(half: slice) -> Indices:
         games = coo_array((ones[:0], np.zeros((2, 0), np.int64)), shape=(n, n))
