@@ -83,7 +83,7 @@ class Runner:
         return None
 
     def tune(self, score, limit: float | None) -> None:
-        hopeless = np.inf  # settings this loose would still be over ten times too inaccurate
+        hopeless = np.inf  # settings this loose would be inaccurate even with quadratic convergence
         for setting in self.contender.settings:
             if setting is not None and setting > hopeless:
                 continue
@@ -92,13 +92,13 @@ class Runner:
             seconds, answer, megabytes = reply
             error = score(answer)
             tell(f"  {self.contender.name} at {setting}: {seconds:.3g} s, error {error:.0e}")
-            stalled = error > self.error / 2 and setting <= self.setting / 1000
+            stalled = error > self.error / 2 and setting <= min(self.setting / 1000, 1e-8)
             if not error >= self.error:
                 self.seconds, self.error, self.megabytes = seconds, error, megabytes
                 self.setting = setting
             if error < ACCURATE or stalled or setting is None:
                 return
-            hopeless = max(10 * setting * ACCURATE / error, self.contender.settings[-1])
+            hopeless = max(10 * setting * (ACCURATE / error) ** 0.5, self.contender.settings[-1])
 
     def repeat(self) -> None:
         self.seconds = min(self.seconds, self._call(self.setting, None)[0])
