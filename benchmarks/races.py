@@ -13,7 +13,7 @@ from btcheck.fast.foreign import certify_against
 from . import peers, workloads
 
 ACCURATE = 1e-6
-_SETTINGS = (1e-1, 1e-2, 1e-3, 1e-4, 1e-5, 1e-6, 1e-7, 1e-8, 1e-10, 1e-12)
+_SETTINGS = (1e3, 10, 1e-1, 1e-2, 1e-3, 1e-4, 1e-5, 1e-6, 1e-7, 1e-8, 1e-10, 1e-12)
 
 
 @dataclass(frozen=True)
@@ -128,7 +128,7 @@ def races(atp_folder: Path | None) -> dict[str, Race]:
                 workloads.generate("arena"), folder / "arena.csv"
             ),
             _fit_file,
-            (Contender("pandas and evalica", peers.pandas_and_evalica, "evalica", _SETTINGS[3:]),),
+            (Contender("pandas and evalica", peers.pandas_and_evalica, "evalica", _SETTINGS[5:]),),
             lambda file: _certified_error(btcheck.read(file)),
             50,
         ),

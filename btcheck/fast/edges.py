@@ -46,7 +46,7 @@ class _Block:
         self.half = half
         self._starts = starts[half.vertices.start : half.vertices.stop + 1] - half.edges.start
         self._starts[[0, -1]] = 0, len(half.head)
-        self._ones = np.ones(len(half.degree))
+        self._signs = {sign: np.full(len(half.degree), float(sign)) for sign in (1, -1)}
         self.rows = self._matrix(len(starts) - 1, half.head)
         self.columns = csc_array(self.rows.shape[::-1])
         self.columns.indices, self.columns.indptr = half.head, self._starts
@@ -57,18 +57,23 @@ class _Block:
         )
 
     def _matrix(self, width: int, columns: Indices) -> csr_array:
-        matrix = csr_array((len(self._ones), width))
+        matrix = csr_array((len(self.half.degree), width))
         matrix.indices, matrix.indptr = columns, self._starts  # the constructor would copy views
         return matrix
 
-    def sums(self, weights: Floats) -> tuple[Floats, Floats]:
-        """Of its rows and of its columns."""
-        self.columns.data = weights
-        entering = self.columns @ self._ones
+    def leaving(self, weights: Floats) -> Floats:
+        """For the vertices of this half."""
         if self._gathered is None:
-            return np.add.reduceat(weights, self._starts[:-1]), entering
-        self._gathered.data = weights
-        return self._gathered @ self._ones[:1], entering
+            return np.add.reduceat(weights[self.half.edges], self._starts[:-1])
+        self._gathered.data = weights[self.half.edges]
+        sums: Floats = self._gathered @ np.ones(1)
+        return sums
+
+    def entering(self, weights: Floats, sign: int) -> Floats:
+        """For all vertices."""
+        self.columns.data = weights[self.half.edges]
+        sums: Floats = self.columns @ self._signs[sign]
+        return sums
 
 
 class Edges:
@@ -124,17 +129,27 @@ class Edges:
         n = self.n_vertices
         if self.small and len(weights):  # of nothing, bincount would give integers
             return np.bincount(self.tail, weights, n), np.bincount(self.head, weights, n)  # type: ignore[return-value]
+        parts = side_by_side(lambda b: (b.leaving(weights), b.entering(weights, 1)), self._blocks)
         leaving = np.zeros(n)
-
-        def add_half(block: _Block) -> tuple[Floats, Floats]:
-            own, entering = block.sums(weights[block.half.edges])
-            leaving[block.half.vertices][1:] = own[1:]  # the halves may share the first vertex
-            return own[:1], entering
-
-        parts = side_by_side(add_half, self._blocks)
-        for half, (first, _) in zip(self._halves, parts, strict=True):
-            leaving[half.vertices][:1] += first
+        for half, (own, _) in zip(self._halves, parts, strict=True):
+            leaving[half.vertices] += own
         return leaving, reduce(iadd, (entering for _, entering in parts))
+
+    def net(self, weights: Floats, sign: int) -> Floats:
+        """The first of `sums` plus `sign` (1 or -1) times the second, in fewer passes."""
+        if self.small:
+            leaving, entering = self.sums(weights)
+            return leaving + entering if sign > 0 else leaving - entering
+
+        def add_half(block: _Block) -> Floats:
+            sums = block.entering(weights, sign)
+            sums[block.half.vertices] += block.leaving(weights)
+            return sums
+
+        first, *others = side_by_side(add_half, self._blocks)
+        for other in others:
+            in_chunks(iadd, first, other)
+        return first
 
     def laplacian_times(self, weights: Floats, diagonal: Floats, vector: Floats) -> Floats:
         def multiply_half(block: _Block) -> Floats:

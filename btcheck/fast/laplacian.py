@@ -71,8 +71,9 @@ class LaplacianSolver:
 
     def set_conductance(self, conductance: Floats) -> None:
         self.conductance = conductance
-        self.diagonal, entering = self.edges.sums(conductance)
-        self.diagonal += entering + self.ridge if self.ridge else entering
+        self.diagonal = self.edges.net(conductance, 1)
+        if self.ridge:
+            self.diagonal += self.ridge
         self._local_weights: tuple[Floats, Floats] | None = None
         self._fresh = False
 

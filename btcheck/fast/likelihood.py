@@ -64,9 +64,8 @@ class Likelihood:
         self.relative_error = odds_error + 5 * ROUNDOFF + self.arcs.relative_error
 
     def score(self) -> Floats:
-        gained, lost = self.edges.sums(self.flow)
-        gained -= lost
-        return gained - self.ridge * self.point.high if self.ridge else gained
+        score = self.edges.net(self.flow, -1)
+        return score - self.ridge * self.point.high if self.ridge else score
 
     def accurate_score(self) -> tuple[Floats, float]:
         """The score, and a bound on the total over items of the error made in summing it.
@@ -77,14 +76,14 @@ class Likelihood:
         coarse = self._coarse
 
         def split(piece: Piece) -> None:
-            coarse[piece.edges] = part = coarse_part(self.flow[piece.edges], shift)
-            self.flow[piece.edges] -= part
+            flow = self.flow[piece.edges]
+            flow -= coarse_part(flow, shift, out=coarse[piece.edges])
 
         self.edges.map(split)
-        score = np.subtract(*self.edges.sums(coarse))
+        score = self.edges.net(coarse, -1)
         if self.ridge:
             score -= self.ridge * self.point.high
-        score += np.subtract(*self.edges.sums(self.flow))
+        score += self.edges.net(self.flow, -1)
         remainders = 2 * len(self.edges) * ROUNDOFF * shift
         longest_sum = self.edges.n_vertices + 1
         return score, ROUNDOFF * (longest_sum * remainders + 2 * np.abs(score).sum())

@@ -26,7 +26,7 @@ class Multigrid:
         count, group = _merge_with_strongest(self._edges, conductance)
         edges, weights = _merged(self._edges, conductance, count, group)
         coarse_leak = np.bincount(group, leak, count).astype(np.float64, copy=False)
-        coarse_diagonal = np.add(*edges.sums(weights)) + coarse_leak
+        coarse_diagonal = edges.net(weights, 1) + coarse_leak
         method = Dense(edges) if count <= _COARSEST else Multigrid(edges)
         inverse = method.prepare(weights, coarse_leak, coarse_diagonal)
         # Each step visits the next level, so only one that shrinks fast can afford three.

@@ -27,11 +27,11 @@ def grid_shift(total: Any) -> Any:
     return np.ldexp(4.0, np.frexp(total)[1])
 
 
-def coarse_part(terms: Floats, shift: Any) -> Floats:
+def coarse_part(terms: Floats, shift: Any, out: Floats | None = None) -> Floats:
     """The terms rounded to multiples of ROUNDOFF * shift, on which grid they add without error.
 
     What is left, terms - coarse_part, is exact and at most ROUNDOFF * shift in size.
     """
-    coarse: Floats = terms + shift
+    coarse: Floats = np.add(terms, shift, out=out)
     coarse -= shift
     return coarse

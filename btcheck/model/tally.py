@@ -166,13 +166,13 @@ def _ends(keys: Indices, bits: int) -> tuple[Indices, Indices]:
 def _run_lengths(keys: Indices) -> tuple[Indices, Floats]:
     """The distinct values of a sorted array, and how often each occurs."""
     fresh = np.ones(len(keys) + 1, bool)
-    np.not_equal(keys[1:], keys[:-1], out=fresh[1:-1])
+    in_chunks(np.not_equal, keys[1:], keys[:-1], fresh[1:-1])
     starts = fresh.nonzero()[0]
     distinct, lengths = np.empty(len(starts) - 1, keys.dtype), np.empty(len(starts) - 1)
 
-    def measure(runs: slice) -> None:
-        keys.take(starts[runs], out=distinct[runs], mode="wrap")
-        np.subtract(starts[1:][runs], starts[runs], out=lengths[runs])
+    def measure(start: Indices, stop: Indices, distinct: Indices, lengths: Floats) -> None:
+        keys.take(start, out=distinct, mode="wrap")
+        np.subtract(stop, start, out=lengths)
 
-    side_by_side(measure, halves(len(distinct)))
+    in_chunks(measure, starts[:-1], starts[1:], distinct, lengths)
     return distinct, lengths

@@ -73,8 +73,7 @@ def _debiased(graph: Graph, utilities: Floats, solver: LaplacianSolver) -> tuple
     reciprocal = (1 - 1 / graph.n_items) / solver.diagonal
     leverage = solver.conductance * (reciprocal[graph.first] + reciprocal[graph.second])
     flow = leverage * np.tanh((utilities[graph.first] - utilities[graph.second]) / 2) / 2
-    leaving, entering = solver.edges.sums(flow)
-    bias = solver.solve(leaving - entering, _SOLVE_TOLERANCE)
+    bias = solver.solve(solver.edges.net(flow, -1), _SOLVE_TOLERANCE)
     return utilities - bias, replace(graph, weight=graph.weight + leverage)
 
 

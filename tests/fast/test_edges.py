@@ -30,10 +30,14 @@ def test_pieces_that_split_a_vertex_lose_nothing(seed):
     with tiny_pieces():
         edges = Edges(len(matrix), tail, head)
         leaving, entering = edges.sums(weights)
+        degrees, divergence = edges.net(weights, 1), edges.net(weights, -1)
         product = edges.laplacian_times(weights, both.sum(axis=1), vector)
         drops = edges.map(lambda piece: piece.drops(vector))
     assert len(drops) > 2
     assert np.array_equal([leaving, entering], [matrix.sum(axis=1), matrix.sum(axis=0)])
+    assert np.array_equal(
+        [degrees, divergence], [both.sum(axis=1), (matrix - matrix.T).sum(axis=1)]
+    )
     assert np.array_equal(product, (np.diag(both.sum(axis=1)) - both) @ vector)
     assert np.array_equal(np.concatenate(drops), vector[tail] - vector[head])
 
