@@ -47,9 +47,9 @@ class _Block:
         self._starts = starts[half.vertices.start : half.vertices.stop + 1] - half.edges.start
         self._starts[[0, -1]] = 0, len(half.head)
         self._signs = {sign: np.full(len(half.degree), float(sign)) for sign in (1, -1)}
-        self.rows = self._matrix(len(starts) - 1, half.head)
-        self.columns = csc_array(self.rows.shape[::-1])
-        self.columns.indices, self.columns.indptr = half.head, self._starts
+        self._rows = self._matrix(len(starts) - 1, half.head)
+        self._columns = csc_array(self._rows.shape[::-1])
+        self._columns.indices, self._columns.indptr = half.head, self._starts
         # Row sums as a product with one column: reduceat is slow on short rows, and wrong on empty.
         short = len(half.head) < _LONG_ROW * len(half.degree) or not half.degree.all()
         self._gathered = (
@@ -71,9 +71,16 @@ class _Block:
 
     def entering(self, weights: Floats, sign: int) -> Floats:
         """For all vertices."""
-        self.columns.data = weights[self.half.edges]
-        sums: Floats = self.columns @ self._signs[sign]
+        self._columns.data = weights[self.half.edges]
+        sums: Floats = self._columns @ self._signs[sign]
         return sums
+
+    def pulled(self, weights: Floats, vector: Floats) -> Floats:
+        """For all vertices, the weighted sum of `vector` over their neighbours in this half."""
+        self._rows.data = self._columns.data = weights[self.half.edges]
+        pulled: Floats = self._columns @ vector[self.half.vertices]
+        pulled[self.half.vertices] += self._rows @ vector
+        return pulled
 
 
 class Edges:
@@ -152,17 +159,9 @@ class Edges:
         return first
 
     def laplacian_times(self, weights: Floats, diagonal: Floats, vector: Floats) -> Floats:
-        def multiply_half(block: _Block) -> Floats:
-            rows, columns, vertices = block.rows, block.columns, block.half.vertices
-            rows.data = columns.data = weights[block.half.edges]
-            own = vector[vertices]
-            pulled: Floats = columns @ own
-            pulled[vertices] += rows @ vector
-            return pulled
-
         def finish(diagonal: Floats, vector: Floats, first: Floats, *rest: Floats) -> None:
             np.subtract(diagonal * vector, reduce(iadd, rest, first), out=first)
 
-        pulled = side_by_side(multiply_half, self._blocks)
+        pulled = side_by_side(lambda block: block.pulled(weights, vector), self._blocks)
         in_chunks(finish, diagonal, vector, *pulled)
         return pulled[0]

@@ -35,15 +35,14 @@ class Likelihood:
         self.reach = reach = largest(np.abs(point.high))
         # With a moderate range, one exponential per item replaces one per arc.
         self.moderate = reach <= GAP_LIMIT / 2
-        strength = self._strength if self.moderate else None
-        if strength is not None:
-            in_chunks(np.exp, point.high, strength)
+        if self.moderate:
+            in_chunks(np.exp, point.high, self._strength)
 
         def evaluate_piece(piece: Piece) -> float:
             largest_gap = 0.0
-            if strength is not None:
-                odds = piece.at_tails(strength)
-                odds /= piece.at_heads(strength)
+            if self.moderate:
+                odds = piece.at_tails(self._strength)
+                odds /= piece.at_heads(self._strength)
             else:
                 gap = piece.drops(point.high)
                 gap += piece.drops(point.low)
@@ -57,7 +56,7 @@ class Likelihood:
             return largest_gap
 
         largest_gap = max(self.edges.map(evaluate_piece))
-        if strength is not None:
+        if self.moderate:
             odds_error = 2 * EXP_ERROR + ROUNDOFF * (1 + 2 * reach)
         else:
             odds_error = EXP_ERROR + ROUNDOFF * (2 * largest_gap + 5 * ROUNDOFF * reach)

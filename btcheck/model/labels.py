@@ -48,6 +48,13 @@ def encode(
     return labels, positions
 
 
+def numbered(entries: Sequence[Any]) -> tuple[list[Any], Indices]:
+    """The distinct entries in order of appearance, and each entry's number among them."""
+    numbers: dict[Any, int] = defaultdict(count().__next__)
+    codes = np.fromiter(map(numbers.__getitem__, entries), np.int32, len(entries))
+    return list(numbers), codes
+
+
 def checked_items(items: Iterable[Label]) -> Sequence[Label]:
     if isinstance(items, range):
         return items
@@ -96,22 +103,21 @@ def _as_list(column: Column) -> list[Any]:
     if isinstance(column, list):
         return column
     if hasattr(column, "to_list"):  # pandas and polars
-        return list(column.to_list())
+        entries: list[Any] = column.to_list()
+        return entries
     return np.asarray(column).tolist() if hasattr(column, "dtype") else list(column)
 
 
 def _factorised(name: str, column: Column) -> tuple[list[Any], Indices]:
-    """The distinct labels in order of appearance, and each row's number among them."""
+    """`numbered`, for a column of labels in which none may be missing."""
     if hasattr(column, "factorize") and column.dtype != object:  # pandas, with no Python objects
         codes, distinct = column.factorize(use_na_sentinel=False)
         values = _as_list(distinct)
     else:
-        numbers: dict[Any, int] = defaultdict(count().__next__)
         try:
-            codes = np.fromiter(map(numbers.__getitem__, _as_list(column)), np.intp, len(column))
+            values, codes = numbered(_as_list(column))
         except TypeError as error:
             raise InputError(f"labels must be text, numbers or tuples ({error})") from None
-        values = list(numbers)
     for code in (code for code, value in enumerate(values) if _is_missing(value)):
         row = np.argmax(codes == code)
         raise InputError(f"{name}[{row}] is missing; name the item or drop the row")

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from operator import itemgetter
@@ -13,6 +13,7 @@ from numpy.typing import DTypeLike, NDArray
 
 from btcheck.model.arrays import Indices, Mask
 from btcheck.model.errors import InputError
+from btcheck.model.labels import numbered
 from btcheck.readers.cells import cell_text
 from btcheck.readers.tables import Table, Unreadable
 
@@ -101,10 +102,5 @@ def _count(table: Table, columns: list[int]) -> tuple[list[tuple[list[object], I
         raise InputError(
             f"{table.name} holds lists where single values belong; flatten them"
         ) from None
-    coded = [_encode([*map(itemgetter(k), counts)]) for k in range(len(columns))]
+    coded = [numbered([*map(itemgetter(k), counts)]) for k in range(len(columns))]
     return coded, np.fromiter(counts.values(), np.int64, len(counts))
-
-
-def _encode(cells: Sequence[object]) -> tuple[list[object], Indices]:
-    code = {cell: number for number, cell in enumerate(dict.fromkeys(cells))}
-    return list(code), np.fromiter(map(code.__getitem__, cells), np.int32, len(cells))
