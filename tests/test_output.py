@@ -90,6 +90,7 @@ def test_a_command_that_is_cut_short_ends_quietly(tmp_path, command, event, stat
     ) as run:
         with games.open("w") as stream:  # which waits until the command is reading
             stream.write("winner,loser\nash,elm\nelm,ash\n")
+            stream.flush()  # now, because Ctrl-C may leave the pipe with no reader
             run.send_signal(signal.SIGINT) if event == "Ctrl-C" else run.stdout.close()
         assert "Traceback" not in run.stderr.read()
     assert run.returncode == status
