@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from btcheck.fast.fitting import fit
+from btcheck.fast.fitting import fit, widened
 from btcheck.fast.iterate import centred
 from btcheck.model.arrays import Column, Floats, Mask
 from btcheck.model.comparisons import Comparisons
@@ -52,7 +52,7 @@ def fit_many(graph: Graph, wins: Column, *, tolerance: float = 1e-6) -> Fits:
             data = _joined(graph, won[trials])
         joint = fit(data, tolerance=tolerance * 0.99)
         utilities[trials], centring_error = centred(joint.utilities[:-1].reshape(len(trials), -1))
-        bounds[trials] = (joint.error_bound + centring_error) * (1 + 1e-15)
+        bounds[trials] = widened(joint.error_bound, centring_error, tolerance)
     return Fits(utilities, bounds, ~np.isnan(bounds))
 
 

@@ -22,7 +22,7 @@ def certify_point(likelihood: Likelihood, tree: Tree) -> tuple[float, Floats]:
     """A bound on the error of the point last evaluated, and the score there.
 
     The tree's root is the ridge's ground. Without a ridge, just one item may hang from it.
-    A finite bound also proves that the optimum exists.
+    A finite bound also proves that the optimum exists. This uses up the likelihood's `flow`.
     """
     n, ridge = likelihood.edges.n_vertices, likelihood.ridge
     length = 1 / _tree_conductance(likelihood, tree)

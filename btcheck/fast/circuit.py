@@ -11,7 +11,7 @@ import numpy as np
 from btcheck.fast import star_mesh
 from btcheck.fast.elimination_order import Shape
 from btcheck.fast.fronts import Fronts, Sweep
-from btcheck.fast.laplacian import SolveError
+from btcheck.fast.inverse import SolveError
 from btcheck.fast.potentials import Potentials, with_ground
 from btcheck.fast.sketch import MAX_SAMPLES, Effort, Sketch, Variances
 from btcheck.fast.star_mesh import Matrix

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from functools import partial
+from operator import iadd
 from typing import Any
 
 import numpy as np
@@ -13,6 +14,7 @@ Operator = Callable[[Floats], Floats]  # returns a new array
 
 _FEWEST_RECYCLED = 4  # a solve of fewer steps met no slow modes
 _MOST_RECYCLED = 8
+_CAUTION = 2  # on a hoped-for gain; with none, Newton needs an extra step more often
 _UNTHREADED_BY_BLAS = 4096
 
 
@@ -23,10 +25,16 @@ def improve(
     residual: Floats,
     tolerance: float,
     steps: int,
+    *,
+    hopeful: bool = False,
 ) -> bool:
     """Update `solution` and `residual` in place, so that a stalled run hands its progress on.
 
     True if the preconditioned residual fell by the factor `tolerance`.
+
+    A `hopeful` run ends by adding the preconditioned residual, which costs no product, and counts
+    on that to gain as much as the step before it. The diagonal of a Laplacian can never raise the
+    error's energy that way. `residual` is then left one update behind.
     """
     direction = precondition(residual)
     size = _dot(residual, direction)
@@ -44,7 +52,11 @@ def improve(
             break
         preconditioned = precondition(residual)
         previous, size = size, _dot(residual, preconditioned)
-        if abs(size) <= goal:
+        # A first step gains much on any graph, so it says nothing of the next.
+        hoped = min(_CAUTION * size / previous, 1) if hopeful and remaining < steps - 1 else 1
+        if abs(size) * hoped <= goal:
+            if hopeful:
+                in_chunks(iadd, solution, preconditioned)
             return True
         turn = -_dot(preconditioned, image) / (previous * stride)
         in_chunks(partial(_turn, turn), direction, preconditioned)
@@ -76,10 +88,11 @@ class Recycler:
         self._kept: Floats | None = None  # directions of unit energy, then their images
 
     def improve(
-        self, multiply: Operator, precondition: Operator, solution: Floats, *rest: Any
+        self, multiply: Operator, precondition: Operator, *rest: Any, hopeful: bool = False
     ) -> bool:
         if self._kept is not None:
-            return improve(multiply, partial(_corrected, precondition, self._kept), solution, *rest)
+            corrected = partial(_corrected, precondition, self._kept)
+            return improve(multiply, corrected, *rest, hopeful=hopeful)
         pairs: list[Floats] = []
 
         def recording(direction: Floats) -> Floats:
@@ -88,7 +101,7 @@ class Recycler:
                 pairs.append(np.array([direction, image]) / curvature**0.5)
             return image
 
-        converged = improve(recording, precondition, solution, *rest)
+        converged = improve(recording, precondition, *rest, hopeful=hopeful)
         self._kept = np.stack(pairs, axis=1) if len(pairs) >= _FEWEST_RECYCLED else np.zeros(0)
         return converged
 

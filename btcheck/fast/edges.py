@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from scipy.sparse import csc_array, csr_array
 
 from btcheck.model.arrays import Floats, Indices
+from btcheck.model.tally import run_starts
 from btcheck.model.threads import CHUNK, halves, in_chunks, side_by_side
 
 _LONG_ROW = 16
@@ -83,6 +84,16 @@ class _Block:
         return pulled
 
 
+def _row_starts(tail: Indices, n_vertices: int) -> Indices:
+    """Where each vertex's edges begin, and then their number."""
+    if _SMALL <= len(tail) < _LONG_ROW * n_vertices:  # a scan then beats a search for each vertex
+        starts = run_starts(tail)
+        if len(starts) > n_vertices:  # no row is empty
+            return starts.astype(tail.dtype)
+    found = in_chunks(tail.searchsorted, np.arange(n_vertices + 1, dtype=tail.dtype))
+    return np.concatenate(found, dtype=tail.dtype)
+
+
 class Edges:
     """Edges sorted by tail. Two vertices may be joined once in each direction."""
 
@@ -91,8 +102,7 @@ class Edges:
         self.small = len(tail) < _SMALL
         index: Any = np.intp if self.small else np.int32
         self.tail, self.head = tail.astype(index, copy=False), head.astype(index, copy=False)
-        found = in_chunks(self.tail.searchsorted, np.arange(n_vertices + 1, dtype=index))
-        self.starts = np.concatenate(found, dtype=index)
+        self.starts = _row_starts(self.tail, n_vertices)
         self.degree = self.starts[1:] - self.starts[:-1]  # of edges that leave
         whole = Piece(slice(0, len(tail)), slice(0, n_vertices), self.degree, self.head)
         self._halves = self._cut(whole, len(halves(len(tail))))

@@ -95,14 +95,20 @@ def fit(
     with np.errstate(all="ignore"):  # an overflow or a NaN leaves the bound infinite
         attempt = _solve(data, ridge, max(tolerance / 2, tolerance - _MOST_CENTRING), guess)
         utilities, centring_error = centred(attempt.point.high)
-    bound = (attempt.bound + centring_error) * (1 + 1e-15)
+    bound = widened(attempt.bound, centring_error, tolerance)
+    utilities.flags.writeable = False  # the bound is about these very numbers
+    return Fit(data, utilities, bound, ridge, attempt.work)
+
+
+def widened(bound: float, centring_error: float, tolerance: float) -> float:
+    """The bound after centring. Raises CertificationError if that is above the tolerance."""
+    bound = (bound + centring_error) * (1 + 1e-15)
     if not bound <= tolerance:
         raise CertificationError(
             f"the error could be proved only to be at most {bound:.1e}, above the tolerance of "
             f"{tolerance:g}; raise the tolerance, or use btcheck.reference.fit for more digits"
         )
-    utilities.flags.writeable = False  # the bound is about these very numbers
-    return Fit(data, utilities, bound, ridge, attempt.work)
+    return bound
 
 
 def _solve(data: Comparisons, ridge: float, needed: float, start: Floats | None) -> Attempt:

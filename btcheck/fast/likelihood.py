@@ -27,11 +27,11 @@ class Likelihood:
         self.edges = Edges(data.n_items, data.arcs.winner, data.arcs.loser)
         self.wins, self.losses = self.edges.sums(data.arcs.wins)
         m = len(data.arcs.wins)
-        self.flow, self.conductance = np.empty(m), np.empty(m)
+        self._flow, self.conductance = np.empty(m), np.empty(m)
         self._strength, self._coarse = np.empty(data.n_items), np.empty(m)
 
     def evaluate(self, point: Point) -> None:
-        self.point = point
+        self.point, self.flow = point, self._flow
         self.reach = reach = largest(np.abs(point.high))
         # With a moderate range, one exponential per item replaces one per arc.
         self.moderate = reach <= GAP_LIMIT / 2
@@ -69,23 +69,24 @@ class Likelihood:
     def accurate_score(self) -> tuple[Floats, float]:
         """The score, and a bound on the total over items of the error made in summing it.
 
-        This uses up `flow`.
+        This uses up `flow`, until the next `evaluate`.
         """
         shift = grid_shift(max(largest(self.wins), largest(self.losses)))
-        coarse = self._coarse
+        coarse, remainder = self._coarse, self.flow
+        del self.flow  # a second bound, taken from the remainders, would be false
 
         def split(piece: Piece) -> None:
-            flow = self.flow[piece.edges]
+            flow = remainder[piece.edges]
             flow -= coarse_part(flow, shift, out=coarse[piece.edges])
 
         self.edges.map(split)
         score = self.edges.net(coarse, -1)
         if self.ridge:
             score -= self.ridge * self.point.high
-        score += self.edges.net(self.flow, -1)
+        score += self.edges.net(remainder, -1)
         remainders = 2 * len(self.edges) * ROUNDOFF * shift
-        longest_sum = self.edges.n_vertices + 1
-        return score, ROUNDOFF * (longest_sum * remainders + 2 * np.abs(score).sum())
+        roundings = self.edges.n_vertices + 1  # n in the longest sum, and one in joining the parts
+        return score, ROUNDOFF * (roundings * remainders + 2 * np.abs(score).sum())
 
 
 def game_information(gap: Floats) -> Floats:

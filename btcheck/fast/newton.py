@@ -8,8 +8,9 @@ from scipy.sparse.csgraph import breadth_first_order
 
 from btcheck.fast.certificate import certify_point
 from btcheck.fast.forecast import Forecast
+from btcheck.fast.inverse import SolveError
 from btcheck.fast.iterate import Point, safe_fraction
-from btcheck.fast.laplacian import LaplacianSolver, SolveError
+from btcheck.fast.laplacian import LaplacianSolver
 from btcheck.fast.likelihood import Likelihood
 from btcheck.fast.trees import Tree, strongest_tree
 from btcheck.model.arrays import Floats, largest, least
@@ -43,7 +44,7 @@ def newton(data: Comparisons, ridge: float, goal: float, start: Floats | None) -
     """The best point found on the way to a bound of `goal`. Raises NoMLEError."""
     likelihood = Likelihood(data, ridge)
     tree = _cheap_tree(data, likelihood)
-    solver = LaplacianSolver(likelihood.edges, ridge, deep=tree.depth_bound >= _DEEP)
+    solver = LaplacianSolver(likelihood.edges, ridge, deep=tree.depth_bound >= _DEEP, hopeful=True)
     start = _log_odds(likelihood) if start is None else start
     point = Point.at(start - start.sum() / len(start))
     proofs = _Proofs(data, likelihood, tree)

@@ -5,7 +5,8 @@ from functools import cached_property
 import numpy as np
 from scipy.sparse import csr_array
 
-from btcheck.fast.laplacian import LaplacianSolver, SolveError
+from btcheck.fast.inverse import SolveError
+from btcheck.fast.laplacian import LaplacianSolver
 from btcheck.fast.trees import Tree, strongest_tree
 from btcheck.model.arrays import Floats
 from btcheck.model.graph import Graph

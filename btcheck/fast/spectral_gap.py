@@ -8,7 +8,7 @@ from scipy.sparse.linalg import ArpackNoConvergence, LinearOperator, eigsh, lobp
 
 from btcheck.fast.circuit import ALWAYS_DENSE, MAX_DENSE, Circuit
 from btcheck.fast.factorisations import Sparse
-from btcheck.fast.laplacian import SolveError
+from btcheck.fast.inverse import SolveError
 from btcheck.fast.potentials import Potentials
 from btcheck.model.arrays import Floats
 from btcheck.model.threads import one_blas_thread

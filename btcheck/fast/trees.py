@@ -7,7 +7,9 @@ from numpy.typing import NDArray
 from scipy.sparse import csr_array
 from scipy.sparse.csgraph import breadth_first_order, minimum_spanning_tree
 
-from btcheck.model.arrays import Floats, Indices, least
+from btcheck.model.arrays import Floats, Indices
+
+_FEW = 4
 
 
 class Tree:
@@ -16,11 +18,15 @@ class Tree:
     def __init__(self, parent: Indices) -> None:
         self.parent = parent
         root = len(parent)
-        self._jumps = []  # the k-th leads to the ancestor 2**k steps up, or to the root
+        # The k-th holds the ancestors 2**k steps up, and the vertices that they belong to.
+        self._jumps: list[tuple[Indices | slice, Indices]] = []
         jump = np.concatenate((parent, [root]), dtype=np.intp)
-        while least(jump) < root:
-            self._jumps.append(jump)
-            jump = jump[jump]
+        while count := np.count_nonzero(below := jump < root):
+            # A jump to the root adds nothing, and in a shallow tree nearly all soon lead there.
+            vertices = below.nonzero()[0] if _FEW * count < root else slice(None)
+            ancestors = jump[vertices].copy()
+            self._jumps.append((vertices, ancestors))
+            jump[vertices] = jump.take(ancestors)
 
     @property
     def depth_bound(self) -> int:
@@ -38,15 +44,15 @@ class Tree:
     def subtree_sums(self, values: NDArray[Any]) -> NDArray[Any]:
         """For each vertex, the sum over it and its descendants."""
         sums = _with_root(values)
-        for jump in self._jumps:
-            np.add.at(sums, jump, sums.copy())
+        for vertices, ancestors in self._jumps:
+            np.add.at(sums, ancestors, sums[vertices].copy())
         return sums[:-1]
 
     def path_sums(self, values: NDArray[Any]) -> NDArray[Any]:
         """For each vertex, the sum over it and its ancestors."""
         sums = _with_root(values)
-        for jump in self._jumps:
-            sums += sums[jump]
+        for vertices, ancestors in self._jumps:
+            sums[vertices] += sums.take(ancestors, axis=0)
         return sums[:-1]
 
 

@@ -163,11 +163,16 @@ def _ends(keys: Indices, bits: int) -> tuple[Indices, Indices]:
     return winner, loser
 
 
-def _run_lengths(keys: Indices) -> tuple[Indices, Floats]:
-    """The distinct values of a sorted array, and how often each occurs."""
+def run_starts(keys: Indices) -> Indices:
+    """Where each distinct value of a sorted array first occurs, and then the array's length."""
     fresh = np.ones(len(keys) + 1, bool)
     in_chunks(np.not_equal, keys[1:], keys[:-1], fresh[1:-1])
-    starts = fresh.nonzero()[0]
+    return fresh.nonzero()[0]
+
+
+def _run_lengths(keys: Indices) -> tuple[Indices, Floats]:
+    """The distinct values of a sorted array, and how often each occurs."""
+    starts = run_starts(keys)
     distinct, lengths = np.empty(len(starts) - 1, keys.dtype), np.empty(len(starts) - 1)
 
     def measure(start: Indices, stop: Indices, distinct: Indices, lengths: Floats) -> None:

@@ -191,6 +191,17 @@ def test_nothing_is_proved_outside_the_analysed_range(shift, light, heavy, prove
     assert (tree_score.TreeScore(data, 0.0).at(point).bound == 0) == (not shift)
 
 
+def test_a_point_cannot_be_certified_from_flows_that_were_used_up():
+    terms = likelihood.Likelihood(Comparisons.from_counts([0], [1], [3], [1]), 0.0)
+    point, tree = Point.at(np.zeros(2)), Tree(np.array([2, 0]))
+    terms.evaluate(point)
+    assert certificate.certify_point(terms, tree)[0] > math.log(3)
+    with pytest.raises(AttributeError, match="flow"):
+        certificate.certify_point(terms, tree)
+    terms.evaluate(point)
+    assert certificate.certify_point(terms, tree)[0] > math.log(3)
+
+
 def test_gaps_use_the_low_parts():
     data = Comparisons.from_counts([0], [1], [1], [1])
     point = Point(np.full(2, 1e7), np.array([5e-10, -2e-10]))

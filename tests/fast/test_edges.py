@@ -7,6 +7,7 @@ from btcheck.fast.conjugate import Recycler, improve
 from btcheck.fast.edges import Edges
 from btcheck.fast.laplacian import LaplacianSolver
 from btcheck.fast.renumbering import Renumbered
+from btcheck.fast.trees import Tree
 from btcheck.model import families
 from tests.soundness.checks import tiny_pieces
 
@@ -68,6 +69,37 @@ def test_recycling_saves_products_where_a_few_modes_are_slow():
         return len(calls)
 
     assert products_of_second_solve(Recycler().improve) < 0.7 * products_of_second_solve(improve)
+
+
+def test_a_hopeful_solve_saves_products_and_is_as_accurate():
+    graph = families.erdos_renyi(600, 0.08)
+    voltages = np.random.default_rng(0).normal(size=graph.n_items)
+    currents = graph.divergence(graph.weight * (voltages[graph.first] - voltages[graph.second]))
+    products = {}
+    for hopeful in False, True:
+        solver = LaplacianSolver(Edges(graph.n_items, graph.first, graph.second), hopeful=hopeful)
+        solver.set_conductance(graph.weight)
+        for tolerance in np.logspace(-3, -9, 12):
+            assert np.std(solver.solve(currents, tolerance) - voltages) < tolerance
+        products[hopeful] = solver.products
+    assert products[True] <= products[False] - 6
+
+
+@pytest.mark.parametrize("reach", [1, 3, 300])
+@pytest.mark.parametrize("hubs", [0, 280])
+def test_sums_along_a_tree_match_a_walk_to_the_root(reach, hubs):
+    rng, n = np.random.default_rng(reach), 300
+    parent = np.minimum(np.arange(n) + rng.integers(1, reach + 1, n), n)
+    parent[:hubs] = n - 1  # a bush with one long branch
+    above = np.zeros((n, n), int)
+    for vertex in range(n):
+        ancestor = vertex
+        while ancestor < n:
+            above[vertex, ancestor], ancestor = 1, parent[ancestor]
+    values, tree = rng.integers(99, size=(n, 2)), Tree(parent)
+    assert np.array_equal(tree.path_sums(values), above @ values)
+    assert np.array_equal(tree.subtree_sums(values), above.T @ values)
+    assert tree.depth_bound / 2 < above.sum(axis=1).max() <= tree.depth_bound
 
 
 @pytest.mark.parametrize("ridge", [0.0, 1e-13])

@@ -1,4 +1,5 @@
 import math
+from contextlib import suppress
 
 import numpy as np
 import pytest
@@ -146,3 +147,13 @@ def test_fit_many_matches_the_reference_and_marks_missing_estimates():
 def test_fit_many_refuses_impossible_or_inexact_wins(wins):
     with pytest.raises(btcheck.InputError):
         btcheck.fit_many(families.path(2), wins)
+
+
+def test_fit_many_never_returns_a_bound_above_its_tolerance():
+    bounds = {}
+    for tolerance in np.linspace(3e-14, 8e-14, 11):
+        with suppress(btcheck.CertificationError):
+            fits = btcheck.fit_many(families.path(2), [[1e-20]], tolerance=tolerance)
+            bounds[tolerance] = fits.error_bound[0]
+    assert bounds
+    assert all(bound <= tolerance for tolerance, bound in bounds.items())
