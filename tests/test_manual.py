@@ -1,14 +1,17 @@
 """Runs the examples of the README and the manual, page by page, in an empty folder.
 
 A comment on the line before a fenced block changes what happens to it: `file: NAME` saves it,
-`exit: N` expects that status, and `needs: THING` marks what a test machine lacks.
+`exit: N` expects that status, and `needs: THING` leaves the block to `pytest -m long`.
 """
 
 import os
 import re
 import shlex
+import shutil
+import signal
 import subprocess
 import sys
+from contextlib import suppress
 from importlib import import_module
 from pathlib import Path
 
@@ -60,20 +63,67 @@ def test_examples_run(page, tmp_path):
     assert run.returncode == 0, run.stdout[-2000:] + run.stderr[-4000:]
 
 
-def commands_not_run(start):
-    blocks = (block for page in PAGES for block in BLOCK.findall(page.read_text(encoding="utf-8")))
-    text = "".join(code for mark, _, _, code in blocks if mark == "needs").replace("\\\n", " ")
+LONG_EXAMPLES = [
+    (page.stem, needs, code)
+    for page in PAGES
+    for mark, needs, _, code in BLOCK.findall(page.read_text(encoding="utf-8"))
+    if mark == "needs"
+]
+
+
+@pytest.fixture(scope="module")
+def clone(tmp_path_factory):
+    """The last commit, with an environment of its own and the libraries that the examples name."""
+    folder = tmp_path_factory.mktemp("clone")
+    for command in (
+        ["git", "clone", ROOT, "."],
+        ["git", "checkout", "-B", "main"],
+        ["git", "branch", "--force", "my-branch"],
+        [sys.executable, "-m", "venv", "everything"],
+        ["everything/bin/pip", "install", "--editable", ".[dev,peers]", "crowd-kit", "statsmodels"],
+    ):
+        subprocess.run(command, cwd=folder, check=True)
+    return folder
+
+
+@pytest.mark.long
+@pytest.mark.parametrize(
+    ("needs", "code"), [pytest.param(*rest, id=page) for page, *rest in LONG_EXAMPLES]
+)
+def test_a_long_example_runs(needs, code, clone, request):
+    if "R with" in needs and not shutil.which("Rscript"):
+        pytest.skip("R is not installed")
+    if "tennis_atp" in code and not (clone / "tennis_atp").exists():
+        (clone / "tennis_atp").symlink_to(request.getfixturevalue("public_data") / "atp")
+    path = os.pathsep.join([str(clone / "everything" / "bin"), os.environ["PATH"]])
+    # `&&` hides a failure from -e, so each line's status is checked as well.
+    script = re.sub(r"^(.*&&.*)$", r"\1 || exit", code, flags=re.M)
+    run = subprocess.Popen(
+        ["bash", "-exo", "pipefail", "-c", script],
+        cwd=clone,
+        env=os.environ | {"PATH": path},
+        start_new_session=True,
+    )
+    try:
+        assert run.wait() == 0
+    finally:
+        with suppress(ProcessLookupError):
+            os.killpg(run.pid, signal.SIGKILL)  # servers that the example left running
+
+
+def long_commands(start):
+    text = "".join(code for _, _, code in LONG_EXAMPLES).replace("\\\n", " ")
     return [shlex.split(line, True) for line in re.findall(f"^{start} (.*)", text, re.M)]
 
 
-@pytest.mark.parametrize("words", commands_not_run("btcheck"), ids=" ".join)
-def test_a_command_that_cannot_run_here_still_parses(words):
+@pytest.mark.parametrize("words", long_commands("btcheck"), ids=" ".join)
+def test_a_long_command_parses(words):
     command = typer.main.get_command(_application(words)).commands[words[0]]
     assert command.make_context(words[0], words[1:]).args == []
 
 
-@pytest.mark.parametrize("words", commands_not_run("python -m"), ids=" ".join)
-def test_a_script_that_cannot_run_here_has_its_options(words):
+@pytest.mark.parametrize("words", long_commands("python -m"), ids=" ".join)
+def test_a_long_script_has_its_options(words):
     source = Path(import_module(words[0]).__file__).read_text(encoding="utf-8")
     assert [word for word in words if word.startswith("--") and f'"{word}"' not in source] == []
 

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from btcheck.model.arrays import ROUNDOFF, Floats, largest
+from btcheck.model.arrays import ROUNDOFF, Floats, largest_size
 
 
 @dataclass(frozen=True)
@@ -32,7 +32,7 @@ class Point:
 def centred(utilities: Floats) -> tuple[Floats, float]:
     """The high part of a point (or rows of them) centred, and the error that this can add."""
     result = utilities - utilities.sum(axis=-1, keepdims=True) / utilities.shape[-1]
-    return result, 2.001 * ROUNDOFF * sum(largest(np.abs(x).ravel()) for x in (utilities, result))
+    return result, 2.001 * ROUNDOFF * sum(largest_size(x) for x in (utilities, result))
 
 
 def safe_fraction(gap: Floats, change: Floats) -> float:

@@ -5,7 +5,7 @@ import numpy as np
 from btcheck.fast.edges import Edges, Piece
 from btcheck.fast.iterate import Point
 from btcheck.fast.rounding import EXP_ERROR, coarse_part, grid_shift
-from btcheck.model.arrays import ROUNDOFF, Floats, largest
+from btcheck.model.arrays import ROUNDOFF, Floats, largest, largest_size
 from btcheck.model.comparisons import Comparisons
 from btcheck.model.threads import in_chunks
 
@@ -32,7 +32,7 @@ class Likelihood:
 
     def evaluate(self, point: Point) -> None:
         self.point, self.flow = point, self._flow
-        self.reach = reach = largest(np.abs(point.high))
+        self.reach = reach = largest_size(point.high)
         # With a moderate range, one exponential per item replaces one per arc.
         self.moderate = reach <= GAP_LIMIT / 2
         if self.moderate:

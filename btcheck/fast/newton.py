@@ -71,8 +71,10 @@ def newton(data: Comparisons, ridge: float, goal: float, start: Floats | None) -
             break
         if size > 2:
             step *= _safe_fraction(likelihood, step)
-        # Low parts are of use only where the likelihood is evaluated gap by gap.
-        point = Point.at(point.high + step) if likelihood.moderate else point.moved(step)
+        if likelihood.moderate:  # low parts are of use only where gaps are evaluated one by one
+            point = Point.at(np.add(step, point.high, out=step))
+        else:
+            point = point.moved(step)
         forecast.record(size, forecast.tolerance if solver.products else 0.0)
     work = Work(steps, solver.products, solver.factorisations, solver.method)
     return Attempt(proofs.best or point, proofs.bound, work)

@@ -22,3 +22,8 @@ def largest(values: NDArray[Any]) -> Any:
 
 def least(values: NDArray[Any]) -> Any:
     return values.item(values.argmin())
+
+
+def largest_size(values: NDArray[Any]) -> Any:
+    """The largest absolute value, with no temporary array."""
+    return max(largest(values), -least(values))

@@ -74,8 +74,7 @@ def tally_games(n_items: int, winner: Indices, loser: Indices) -> tuple[Arcs, fl
         wins = table[cells].astype(np.float64)
     else:
         bits = (n_items - 1).bit_length()
-        keys, wins = _run_lengths(_sorted_keys(winner, loser, bits))
-        winner, loser = _ends(keys, bits)
+        winner, loser, wins = _distinct(_sorted_keys(winner, loser, bits), bits)
     alone = winner == loser
     if not np.count_nonzero(alone):
         return Arcs(winner, loser, wins), 0.0
@@ -90,17 +89,17 @@ def tally_counts(
     keys = _keys(winner[rows], loser[rows], 32, np.int64)
     order = np.argsort(keys)
     rows = rows[order]
-    keys, lengths = _run_lengths(keys[order])
+    winner, loser, lengths = _distinct(keys[order], 32)
     repeats = lengths.astype(np.intp)
-    arc = np.repeat(np.arange(len(keys)), repeats)
+    arc = np.repeat(np.arange(len(repeats)), repeats)
     values = rounded[rows] * share[rows]
-    wins = np.bincount(arc, values, len(keys)).astype(np.float64, copy=False)
-    if exact.dtype != object and (len(keys) == len(rows) or _add_exactly(values)):
-        return Arcs(*_ends(keys, 32), wins)
+    wins = np.bincount(arc, values, len(repeats)).astype(np.float64, copy=False)
+    if exact.dtype != object and (len(repeats) == len(rows) or _add_exactly(values)):
+        return Arcs(winner, loser, wins)
     ends = np.cumsum(repeats)
     for long in np.flatnonzero(repeats > _SHORT_SUM):
         wins[long] = math.fsum(values[ends[long] - repeats[long] : ends[long]].tolist())
-    return Arcs(*_ends(keys, 32), wins, Terms(arc, exact[rows], share[rows]))
+    return Arcs(winner, loser, wins, Terms(arc, exact[rows], share[rows]))
 
 
 def _add_exactly(values: Floats) -> bool:
@@ -152,17 +151,6 @@ def _sorted_keys(winner: Indices, loser: Indices, bits: int) -> Indices:
     return keys
 
 
-def _ends(keys: Indices, bits: int) -> tuple[Indices, Indices]:
-    winner, loser = np.empty(len(keys), np.int32), np.empty(len(keys), np.int32)
-
-    def split(keys: Indices, winner: Indices, loser: Indices) -> None:
-        np.right_shift(keys, bits, out=winner, casting="unsafe")
-        np.bitwise_and(keys, (1 << bits) - 1, out=loser, casting="unsafe")
-
-    in_chunks(split, keys, winner, loser)
-    return winner, loser
-
-
 def run_starts(keys: Indices) -> Indices:
     """Where each distinct value of a sorted array first occurs, and then the array's length."""
     fresh = np.ones(len(keys) + 1, bool)
@@ -170,14 +158,17 @@ def run_starts(keys: Indices) -> Indices:
     return fresh.nonzero()[0]
 
 
-def _run_lengths(keys: Indices) -> tuple[Indices, Floats]:
-    """The distinct values of a sorted array, and how often each occurs."""
+def _distinct(keys: Indices, bits: int) -> tuple[Indices, Indices, Floats]:
+    """The winner and loser of each distinct key in a sorted array, and how often it occurs."""
     starts = run_starts(keys)
-    distinct, lengths = np.empty(len(starts) - 1, keys.dtype), np.empty(len(starts) - 1)
+    count = len(starts) - 1
+    found = np.empty(count, np.int32), np.empty(count, np.int32), np.empty(count)
 
-    def measure(start: Indices, stop: Indices, distinct: Indices, lengths: Floats) -> None:
-        keys.take(start, out=distinct, mode="wrap")
-        np.subtract(stop, start, out=lengths)
+    def fill(start: Indices, stop: Indices, winner: Indices, loser: Indices, rows: Floats) -> None:
+        key = keys.take(start, mode="wrap")
+        np.right_shift(key, bits, out=winner, casting="unsafe")
+        np.bitwise_and(key, (1 << bits) - 1, out=loser, casting="unsafe")
+        np.subtract(stop, start, out=rows)
 
-    in_chunks(measure, starts[:-1], starts[1:], distinct, lengths)
-    return distinct, lengths
+    in_chunks(fill, starts[:-1], starts[1:], *found)
+    return found
