@@ -19,7 +19,8 @@ class Forecast:
         gathered = math.sqrt(depth * np.square(degree, dtype=float).sum()) / 4
         self._remainder_allowed = goal / spread
         self._miss_allowed = goal / max(gathered, spread)
-        self._noisy = ROUNDOFF * largest(degree) / 4 > self._miss_allowed
+        noise = ROUNDOFF * max(largest(degree) / 4, 16 * math.sqrt(depth))
+        self._noisy = noise > self._miss_allowed
         self._size = self._error = math.inf
         self.arrived = False  # whether a certificate is worth trying
         self.settled = False  # converged, or down to noise
@@ -30,7 +31,7 @@ class Forecast:
 
     @property
     def needs_accurate_score(self) -> bool:
-        """Whether the rounding of a hub's long sum would spoil the last step."""
+        """Whether rounding, in a hub's sum or along a deep graph, would spoil the last step."""
         return self._noisy and self._next_may_be_last
 
     @property

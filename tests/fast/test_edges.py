@@ -5,6 +5,7 @@ import pytest
 
 from btcheck.fast.conjugate import Recycler, improve
 from btcheck.fast.edges import Edges
+from btcheck.fast.forecast import Forecast
 from btcheck.fast.laplacian import LaplacianSolver
 from btcheck.fast.renumbering import Renumbered
 from btcheck.fast.trees import Tree
@@ -115,3 +116,11 @@ def test_a_solve_that_stalls_just_short_of_its_goal_is_finished(ridge, monkeypat
 
     monkeypatch.setattr(solver, "_improve_by_diagonal", stalling)
     assert np.ptp(solver.solve(currents, 1e-10) - voltages) < 1e-8
+
+
+@pytest.mark.parametrize(("depth", "wanted"), [(4, False), (2**20, True)])
+def test_a_deep_graph_gets_the_accurate_score_for_its_last_step(depth, wanted):
+    forecast = Forecast(np.full(2**21, 2), depth, 1e-6)
+    assert not forecast.needs_accurate_score
+    forecast.record(5e-4, 2e-4)
+    assert forecast.needs_accurate_score == wanted
