@@ -1,7 +1,8 @@
 """Runs the examples of the README and the manual, page by page, in an empty folder.
 
 A comment on the line before a fenced block changes what happens to it: `file: NAME` saves it,
-`exit: N` expects that status, and `needs: THING` leaves the block to `pytest -m long`.
+`exit: N` expects that status, and `needs: THING` leaves the block to `pytest -m long`. There,
+a command that ends in `# exits with N` must give that status.
 """
 
 import os
@@ -98,6 +99,7 @@ def test_a_long_example_runs(needs, code, clone, request):
     path = os.pathsep.join([str(clone / "everything" / "bin"), os.environ["PATH"]])
     # `&&` hides a failure from -e, so each line's status is checked as well.
     script = re.sub(r"^(.*&&.*)$", r"\1 || exit", code, flags=re.M)
+    script = re.sub(r"# exits with (\d+)$", r"&& exit 99 || test $? = \1", script, flags=re.M)
     run = subprocess.Popen(
         ["bash", "-exo", "pipefail", "-c", script],
         cwd=clone,
