@@ -17,6 +17,7 @@ from btcheck.fast import certificate, foreign, iterate, likelihood, rounding, tr
 from btcheck.fast.iterate import Point
 from btcheck.fast.trees import Tree
 from btcheck.model import tally
+from tests.soundness.checks import tiny_pieces
 
 EPS = 2.0**-20
 COUNT_ERROR = 9 * EPS
@@ -230,6 +231,38 @@ def test_the_widest_gap_and_the_busiest_item_set_the_allowances(sign):
     score, allowed = terms.accurate_score()
     remainders = 2 * 8 * EPS * power_above(8)
     assert allowed == pytest.approx(EPS * (10 * remainders + 2 * abs(score).sum()), rel=1e-12)
+
+
+@pytest.mark.parametrize("widest", [0, 20, 39])
+def test_the_widest_gap_counts_whichever_piece_holds_it(widest):
+    data = Comparisons.from_pairs(range(40), range(1, 41))
+    with tiny_pieces():
+        terms = likelihood.Likelihood(data, 0.0)
+        terms.evaluate(Point.at(np.where(np.arange(41) > widest, 200.0, 200.5)))
+        assert len(terms.edges.map(lambda piece: piece)) > 2
+    assert terms.relative_error == pytest.approx((8 + 2 * 0.5 + 5) * EPS + 5 * 200.5 * EPS**2)
+
+
+def test_nothing_is_charged_for_faint_arcs_where_there_are_none():
+    terms = likelihood.Likelihood(Comparisons.from_counts([0], [1], [3], [1]), 0.0)
+    terms.evaluate(Point.at(np.zeros(2)))
+    assert certificate._flow_sizes(terms, faint=0.1) == (3 + 1, 0)
+
+
+def test_the_plain_score_includes_the_ridge():
+    terms = likelihood.Likelihood(Comparisons.from_counts([0], [1], [3], [1]), 0.5)
+    terms.evaluate(Point.at(np.full(2, 6.0)))
+    assert terms.score() == pytest.approx([1 - 3, -1 - 3])
+
+
+def test_a_games_information_survives_in_both_tails():
+    information = likelihood.game_information(np.array([-720.0, math.log(3), 720]))
+    assert information == pytest.approx([math.exp(-720), 3 / 16, math.exp(-720)], rel=1e-9, abs=0)
+
+
+def test_a_cut_whose_counts_cancel_has_none():
+    data = Comparisons.from_pairs([0], [1])  # the favourite never lost
+    assert not tree_score.TreeScore(data, 0.0).at(Point.at(np.array([1.0, 0]))).has_count.any()
 
 
 def test_counts_with_a_huge_denominator_keep_their_value():

@@ -8,7 +8,7 @@ from btcheck.fast.edges import Edges
 from btcheck.fast.forecast import Forecast
 from btcheck.fast.laplacian import LaplacianSolver
 from btcheck.fast.renumbering import Renumbered
-from btcheck.fast.trees import Tree
+from btcheck.fast.trees import Tree, strongest_tree
 from btcheck.model import families
 from tests.soundness.checks import tiny_pieces
 
@@ -101,6 +101,11 @@ def test_sums_along_a_tree_match_a_walk_to_the_root(reach, hubs):
     assert np.array_equal(tree.path_sums(values), above @ values)
     assert np.array_equal(tree.subtree_sums(values), above.T @ values)
     assert tree.depth_bound / 2 < above.sum(axis=1).max() <= tree.depth_bound
+
+
+def test_a_disconnected_graph_has_no_spanning_tree():
+    with pytest.raises(ValueError, match="disconnected"):
+        strongest_tree(3, np.array([0]), np.array([2]), np.ones(1))
 
 
 @pytest.mark.parametrize("ridge", [0.0, 1e-13])
